@@ -1,0 +1,1 @@
+"""From a routed applicant to a decision, principal reasons, recourse and notices."""

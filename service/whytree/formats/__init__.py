@@ -1,0 +1,1 @@
+"""A model written as JSON and in other languages."""

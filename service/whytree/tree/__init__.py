@@ -1,0 +1,1 @@
+"""A fitted model: its features, questions, policy and routing."""

@@ -1,0 +1,85 @@
+"""Features, and columns of their values.
+
+A value is either an *amount*, which is ordered, or a *level*, which is not. A category feature has
+only levels. A number feature has amounts, and levels for its blanks and special values.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from whytree.tree.types import Floats, Frozen, Ints
+
+UNSEEN = -2  # a blank, category or special value that training never saw in this column
+AMOUNT = -1
+BLANK = 0  # `Feature.levels[i]` has the code i + 1
+
+MAX_LEVELS = 1000
+MAX_AMOUNT = 1e100  # keeps sums of squares finite
+
+
+class Band(Frozen):
+    """A range written as text, such as `20%-<30%`, and its place among the amounts."""
+
+    text: str
+    value: float = Field(description="The amount that stands for the band.")
+    top: float | None = Field(None, description="No threshold lies above `value` and below this.")
+
+
+class Feature(Frozen):
+    name: str
+    type: Literal["number", "category"]
+    levels: tuple[str, ...] = Field(
+        (), max_length=MAX_LEVELS, description="The categories or special values seen in training."
+    )
+    blanks: bool = Field(False, description="Whether training saw a blank.")
+    special: dict[str, str] = Field(
+        {}, description="Codes and words that are never amounts, each with its meaning."
+    )
+    bands: tuple[Band, ...] = ()
+    decimal: Literal[".", ","] = Field(".", description="Settles text such as `1,299`.")
+    unit: str | None = Field(None, description="The sign or word written beside the amounts.")
+    minimum: float | None = None
+    maximum: float | None = None
+    whole: bool = Field(False, description="Whether every amount in training was a whole number.")
+
+    def level_text(self, code: int) -> str:
+        """A level as a person reads it."""
+        if code == BLANK:
+            return "missing"
+        level = self.levels[code - 1]
+        # Quotes keep a category that is spelled "missing" apart from a blank.
+        text = self.special.get(level, level)
+        return f'"{text}"' if text.casefold() == "missing" or "," in text else text
+
+    @property
+    def level_codes(self) -> range:
+        """The codes of the levels that training saw."""
+        return range(BLANK if self.blanks else BLANK + 1, len(self.levels) + 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """One feature's values. `amounts` is NaN exactly where `levels` is not `AMOUNT`."""
+
+    amounts: Floats | None  # None for a category feature
+    levels: NDArray[np.int16] | None  # None when every value is an amount
+
+    def __len__(self) -> int:
+        values = self.levels if self.amounts is None else self.amounts
+        assert values is not None
+        return len(values)
+
+    def take(self, rows: Ints | slice) -> "Column":
+        return Column(
+            None if self.amounts is None else self.amounts[rows],
+            None if self.levels is None else self.levels[rows],
+        )
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(value) + 0.0).removesuffix(".0")

@@ -1,0 +1,143 @@
+"""The model: an immutable document, checked whole whenever one is made or loaded."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from whytree.tree.features import Feature
+from whytree.tree.nodes import MAX_DEPTH, Node
+from whytree.tree.policy import Decision, Policy
+from whytree.tree.training import Training
+from whytree.tree.types import Frozen, Task
+
+ID_PATTERN = "[0-9a-f]{24}"
+
+
+class Model(Frozen):
+    """Never `model_copy` one: the copy would keep the cached id and skip the checks."""
+
+    format_version: Literal[1]
+    task: Task
+    target: str
+    labels: tuple[str, ...] = Field((), description="For a decision, the adverse label is last.")
+    features: tuple[Feature, ...]
+    nodes: tuple[Node, ...] = Field(min_length=1)
+    policy: Policy | None = None
+    training: Training
+    revises: str | None = Field(None, pattern=f"^{ID_PATTERN}$")
+
+    def content(self) -> dict[str, Any]:
+        # Leaving defaults out keeps ids stable when a later release adds an optional field.
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @cached_property
+    def id(self) -> str:
+        canonical = json.dumps(self.content(), sort_keys=True, separators=(",", ":"))
+        return hashlib.sha256(canonical.encode()).hexdigest()[:24]
+
+    @property
+    def adverse(self) -> str | None:
+        return self.labels[1] if self.task == "decision" else None
+
+    @cached_property
+    def feature_by_name(self) -> dict[str, Feature]:
+        extra = self.policy.extra_features if self.policy else ()
+        return {feature.name: feature for feature in (*self.features, *extra)}
+
+    @cached_property
+    def inputs(self) -> tuple[Feature, ...]:
+        """The features that a question or a knock-out rule reads, by name."""
+        names = {node.question.feature for node in self.nodes if node.question}
+        names.update(rule.feature for rule in (self.policy.knock_outs if self.policy else ()))
+        return tuple(self.feature_by_name[name] for name in sorted(names))
+
+    @cached_property
+    def leaves(self) -> tuple[int, ...]:
+        return tuple(index for index, node in enumerate(self.nodes) if node.question is None)
+
+    def outcome(self, leaf: int) -> Decision | str | float:
+        """What a leaf gives before knock-out rules: a decision, a label or a number."""
+        value = self.nodes[leaf].value
+        if self.policy:
+            return self.policy.decision(value[1])
+        return self.labels[value.index(max(value))] if self.labels else value[0]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        for fault in (self._header_faults(), self._node_faults(), self._policy_faults()):
+            if message := next(fault, None):
+                raise ValueError(message)
+        return self
+
+    def _header_faults(self) -> Iterator[str]:
+        count = len(self.labels)
+        fits = {"decision": count == 2, "classification": count >= 2, "regression": count == 0}
+        if not fits[self.task] or len(set(self.labels)) < count:
+            yield f"the labels do not fit the task {self.task}"
+        if (self.policy is None) == (self.task == "decision"):
+            yield "a decision model has a policy, and no other model does"
+        extra = self.policy.extra_features if self.policy else ()
+        if len(self.feature_by_name) < len(self.features) + len(extra):
+            yield "two features share a name"
+        for feature in self.feature_by_name.values():
+            if len(set(feature.levels)) < len(feature.levels):
+                yield f"feature {feature.name!r} lists a level twice"
+        for scores in filter(
+            None, (self.training.train, self.training.validation, self.training.test)
+        ):
+            if (scores.squared_error is None or scores.squared_spread is None) and not count:
+                yield "regression scores need their sums of squares"
+            for group in scores.groups:
+                if not len(group.probabilities) == len(group.counts) == count > group.predicted:
+                    yield "the scores do not fit the labels"
+        for name, bins in self.training.bins.items():
+            known = self.feature_by_name.get(name)
+            if not known or len(bins.rows) != len(bins.edges) + len(known.levels) + 2:
+                yield f"the bins of {name!r} do not fit a feature"
+
+    def _node_faults(self) -> Iterator[str]:
+        levels = {feature.name: set(feature.levels) for feature in self.features}
+        waiting: list[tuple[int | None, int]] = [(0, 0)]
+        for index, node in enumerate(self.nodes):
+            expected, depth = waiting.pop() if waiting else (None, 0)
+            if expected != index:
+                yield f"node {index} is not where a depth-first walk finds it"
+            if depth > MAX_DEPTH:
+                yield f"the tree is deeper than {MAX_DEPTH}"
+            if len(node.counts) != len(self.labels) or len(node.value) != (len(self.labels) or 1):
+                yield f"node {index} has counts or values that do not fit the labels"
+            if self.labels and (min(node.value) < 0 or abs(sum(node.value) - 1) > 1e-9):
+                yield f"node {index} has shares that do not add up to 1"
+            if (question := node.question) is None:
+                if (node.yes, node.no) != (None, None):
+                    yield f"node {index} has children and no question"
+                continue
+            waiting += [(node.no, depth + 1), (node.yes, depth + 1)]
+            if question.feature not in levels:
+                yield f"node {index} asks about an unknown feature"
+            feature = self.feature_by_name[question.feature]
+            if (
+                not levels[feature.name].issuperset(question.levels)
+                or (question.missing and not feature.blanks)
+                or (question.below is not None and feature.type != "number")
+                or (question.below is None and not question.levels and not question.missing)
+            ):
+                yield f"node {index} has a question that does not fit {feature.name!r}"
+        if waiting:
+            yield "a question leads to no node"
+
+    def _policy_faults(self) -> Iterator[str]:
+        if self.policy is None:
+            return
+        for rule in self.policy.knock_outs:
+            feature = self.feature_by_name.get(rule.feature)
+            if feature is None:
+                yield f"a knock-out rule reads the unknown feature {rule.feature!r}"
+            elif not set(feature.levels).issuperset(rule.one_of):
+                yield f"a knock-out rule lists a value that {rule.feature!r} does not have"
+            elif feature.type != "number" and (rule.below, rule.at_least) != (None, None):
+                yield f"a knock-out rule compares the category {rule.feature!r} as an amount"

@@ -1,0 +1,1 @@
+"""Whole jobs that join the other packages. Only these call storage."""
