@@ -28,6 +28,7 @@ class ReadingOptions(FileOptions):
     adverse: str | None = Field(None, description="The label that means decline.")
     weight: str | None = Field(None, description="A column of row weights.")
     split_by: str | None = Field(None, description="A date column; the latest rows are held out.")
+    date_format: str | None = Field(None, description="For `split_by`, such as `%d/%m/%Y`.")
     exclude: list[str] = Field([], description="Columns to leave out.")
     allow: list[str] = Field([], description="Columns to use although a guard objects.")
     columns: dict[str, ColumnOptions] = Field({}, description="JSON, by column name.")

@@ -52,7 +52,7 @@ class Policy(Frozen):
     extra_features: tuple[Feature, ...] = Field(
         (), description="Features that knock-out rules read and the tree was not offered."
     )
-    wording: dict[str, Wording] = {}
+    wording: dict[str, Wording] = Field({})
 
     @model_validator(mode="after")
     def _band_is_below_cutoff(self) -> Self:

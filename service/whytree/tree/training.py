@@ -83,7 +83,7 @@ class Training(Frozen):
     columns: tuple[str, ...] = Field(description="Every column of the training file.")
     excluded: tuple[Exclusion, ...] = ()
     allowed: tuple[Exclusion, ...] = Field((), description="Guards that `allow` overrode.")
-    directions: dict[str, FeatureDirection] = {}
+    directions: dict[str, FeatureDirection] = Field({})
     warnings: tuple[str, ...] = ()
     train: Scores
     validation: Scores | None = None
