@@ -24,7 +24,7 @@ class TrainingData:
     """Names are spelled as in the header and sorted, so no order of rows or columns shows."""
 
     task: Task
-    target_name: str
+    target: Feature
     labels: tuple[str, ...]  # for a decision: (good, adverse)
     features: list[Feature]
     rows: LabelledRows

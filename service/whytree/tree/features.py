@@ -13,7 +13,7 @@ from pydantic import Field
 
 from whytree.tree.types import Floats, Frozen, Ints
 
-UNSEEN = -2  # a blank, category or special value that training never saw in this column
+UNSEEN = -2  # a category or special value that training never saw in this column
 AMOUNT = -1
 BLANK = 0  # `Feature.levels[i]` has the code i + 1
 

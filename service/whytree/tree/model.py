@@ -45,7 +45,7 @@ class Model(Frozen):
 
     @cached_property
     def feature_by_name(self) -> dict[str, Feature]:
-        extra = self.policy.extra_features if self.policy else ()
+        extra = self.policy.features if self.policy else ()
         return {feature.name: feature for feature in (*self.features, *extra)}
 
     @cached_property
@@ -80,9 +80,12 @@ class Model(Frozen):
             yield f"the labels do not fit the task {self.task}"
         if (self.policy is None) == (self.task == "decision"):
             yield "a decision model has a policy, and no other model does"
-        extra = self.policy.extra_features if self.policy else ()
-        if len(self.feature_by_name) < len(self.features) + len(extra):
+        if len({feature.name for feature in self.features}) < len(self.features):
             yield "two features share a name"
+        for feature in self.features:
+            read = self.feature_by_name[feature.name]
+            if (read.type, read.levels[: len(feature.levels)]) != (feature.type, feature.levels):
+                yield f"the policy changes the feature {feature.name!r}"
         for feature in self.feature_by_name.values():
             if len(set(feature.levels)) < len(feature.levels):
                 yield f"feature {feature.name!r} lists a level twice"
@@ -95,7 +98,7 @@ class Model(Frozen):
                 if not len(group.probabilities) == len(group.counts) == count > group.predicted:
                     yield "the scores do not fit the labels"
         for name, bins in self.training.bins.items():
-            known = self.feature_by_name.get(name)
+            known = next((feature for feature in self.features if feature.name == name), None)
             if not known or len(bins.rows) != len(bins.edges) + len(known.levels) + 2:
                 yield f"the bins of {name!r} do not fit a feature"
 

@@ -6,6 +6,7 @@ from whytree.tree.features import BLANK, Feature
 from whytree.tree.types import Frozen, Weight
 
 MAX_DEPTH = 100
+MAX_LEAVES = 200_000
 
 
 class Question(Frozen):

@@ -49,8 +49,8 @@ class Policy(Frozen):
     cutoff_is_default: bool = False
     refer_from: Share | None = Field(None, description="Refer from this risk up to the cut-off.")
     knock_outs: tuple[KnockOut, ...] = ()
-    extra_features: tuple[Feature, ...] = Field(
-        (), description="Features that knock-out rules read and the tree was not offered."
+    features: tuple[Feature, ...] = Field(
+        (), description="For knock-out rules: features the tree lacks, or its own with more levels."
     )
     wording: dict[str, Wording] = Field({})
 

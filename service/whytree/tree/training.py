@@ -60,8 +60,11 @@ class CurvePoint(Frozen):
 
     at: float
     leaves: int
+    impurity: float
     train_error: float
     validation_error: float | None = None
+    train_brier: float | None = None
+    validation_brier: float | None = None
 
 
 class Rival(Frozen):

@@ -1,0 +1,98 @@
+"""A CSV of applicants, converted as the model's training file was."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from whytree.errors import InvalidInput
+from whytree.ingest.amounts import Mark
+from whytree.ingest.cells import Cells
+from whytree.ingest.conversion import INVALID, Converter
+from whytree.ingest.options import FileOptions
+from whytree.ingest.results import Applicants
+from whytree.ingest.table import Table, read_table
+from whytree.ingest.words import shown, suggestion, text_key
+from whytree.parallel import map_threads
+from whytree.tree.features import UNSEEN, Column, Feature
+
+_USUAL_MARK = {",": ".", ";": ","}
+
+
+def read_applicant_table(
+    data: bytes, options: FileOptions, features: Sequence[Feature], texts: Sequence[str] = ()
+) -> Table:
+    """`texts` are other columns that are wanted as they were written."""
+    as_text = [*texts, *(feature.name for feature in features if feature.type == "category")]
+    if options.decimal is None:
+        as_text += [feature.name for feature in features if feature.decimal == ","]
+    names = [*texts, *(feature.name for feature in features)]
+    return read_table(data, options, names, as_text, keep_faults=True)
+
+
+def column_named(table: Table, name: str) -> pl.Series | None:
+    found = [each for each in table.layout.names if text_key(each) == text_key(name)]
+    return table.frame[found[0]] if found else None
+
+
+def required_column(table: Table, name: str) -> pl.Series:
+    series = column_named(table, name)
+    if series is None:
+        hint = suggestion(name, table.layout.names)
+        raise InvalidInput("missing_column", f"The file needs a column {shown(name)}.{hint}")
+    return series
+
+
+def convert_columns(table: Table, features: Sequence[Feature]) -> Applicants:
+    cells = map_threads(Cells, [required_column(table, feature.name) for feature in features])
+    pairs = list(zip(features, cells, strict=True))
+    proven = set[Mark]().union(
+        *map_threads(lambda pair: pair[1].marks, [p for p in pairs if p[0].type == "number"])
+    )
+
+    def convert(pair: tuple[Feature, Cells]) -> Column:
+        feature, cells = pair
+        mark, doubtful = _mark(
+            table, feature, cells.marks if feature.type == "number" else set(), proven
+        )
+        return Converter(feature).convert(cells, mark, doubtful)
+
+    columns = map_threads(convert, pairs)
+    errors: dict[int, InvalidInput] = {}
+    for feature, column in reversed(list(zip(features, columns, strict=True))):
+        if column.amounts is not None and column.levels is not None:
+            invalid = np.flatnonzero(column.levels == INVALID)
+            column.levels[invalid] = UNSEEN
+            advice = " If a mark may be for decimals or for thousands, set `decimal`."
+            errors |= dict.fromkeys(invalid.tolist(), invalid_value(feature, advice))
+    return Applicants(len(table.frame), columns, errors | table.faults)
+
+
+def _mark(table: Table, feature: Feature, own: set[Mark], proven: set[Mark]) -> tuple[Mark, bool]:
+    """The column's decimal mark, and whether cells like `1.299` are still in doubt.
+
+    The file's cells, its separator and the training file are three witnesses; two must agree.
+    """
+    if table.decimal:
+        return table.decimal, False
+    usual, marks = _USUAL_MARK.get(table.layout.separator), own or proven
+    if len(marks) == 1:
+        (mark,) = marks
+        return mark, mark not in (usual, feature.decimal)
+    return feature.decimal, usual not in (None, feature.decimal)
+
+
+def invalid_value(feature: Feature, advice: str = "") -> InvalidInput:
+    if feature.type == "category":
+        return InvalidInput(
+            "invalid_value", f"{shown(feature.name)} must be text, a number, true, false or null."
+        )
+    unit = f" (its unit is {feature.unit})" if feature.unit else ""
+    others = (
+        ", a blank or one of its special values"
+        if feature.special or feature.bands
+        else " or a blank"
+    )
+    return InvalidInput(
+        "invalid_value", f"{shown(feature.name)} must be a finite number{unit}{others}.{advice}"
+    )

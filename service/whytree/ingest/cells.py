@@ -1,0 +1,101 @@
+"""One column's cells, with the work on repeated text done once."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from whytree.ingest import amounts
+from whytree.ingest.amounts import MARKS, Mark
+from whytree.ingest.words import tidy
+from whytree.tree.types import Bools, Floats, Ints
+
+_PROBE_ROWS = 4000
+
+
+class Cells:
+    """A column as *entries*: its distinct texts where they repeat, or else all its cells."""
+
+    def __init__(self, series: pl.Series) -> None:
+        self.name, self.rows = series.name, len(series)
+        self.is_text = series.dtype == pl.String
+        self._index: Ints | None = None
+        if self.is_text:
+            series = series.fill_null("")
+            if series.head(_PROBE_ROWS).n_unique() < _PROBE_ROWS / 2 and len(series) > 1:
+                distinct = series.unique().sort()
+                self._index = series.cast(pl.Enum(distinct)).to_physical().to_numpy()
+                series = distinct
+        self.entries = series
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The rows of each entry."""
+        return np.ones(self.rows, np.intp) if self._index is None else np.bincount(self._index)
+
+    def by_row(self, by_entry: NDArray[np.generic]) -> NDArray[np.generic]:
+        return by_entry if self._index is None else by_entry.take(self._index)
+
+    def first_row(self, entries: Bools) -> int:
+        return int(self.by_row(entries).argmax())
+
+    def text(self, row: int) -> str:
+        return str(self.entries[row if self._index is None else int(self._index[row])])
+
+    def tally(self, entries: Bools | None = None, most: int | None = None) -> dict[str, int] | None:
+        """Rows by tidied text, or None if there are more than `most` texts."""
+        table = pl.DataFrame({"text": self.entries, "rows": self.counts})
+        if entries is not None:
+            table = table.filter(entries)
+        table = table.group_by("text").sum()
+        if most is not None and len(table) > most:
+            return None
+        rows: dict[str, int] = {}
+        for text, count in table.iter_rows():
+            rows[tidy(text)] = rows.get(tidy(text), 0) + count
+        return rows
+
+    @cached_property
+    def bare(self) -> pl.Series:
+        return amounts.stripped(self.entries)
+
+    @cached_property
+    def readable(self) -> dict[Mark, Bools]:
+        return {mark: amounts.readable(self.bare, mark) for mark in MARKS}
+
+    @cached_property
+    def marks(self) -> set[Mark]:
+        """The decimal marks that some cell proves."""
+        if not self.is_text:
+            return {"."} if self.entries.dtype.is_float() and _has_fraction(self.entries) else set()
+        dot, comma = (self.readable[mark] for mark in MARKS)
+        if not (self.counts @ (dot | comma)) * 2 > self.counts @ (self.bare != "").to_numpy() / 5:
+            return set()  # text, in which a stray number proves nothing
+        return {
+            mark
+            for mark, only in zip(MARKS, (dot & ~comma, comma & ~dot), strict=True)
+            if only.any()
+        }
+
+    @cached_property
+    def ambiguous(self) -> Bools:
+        """The entries that each mark reads as another number."""
+        return amounts.ambiguous(self.bare) & self.readable["."] & self.readable[","]
+
+    def parsed(self, mark: Mark) -> tuple[Floats, dict[str, Bools]]:
+        """By entry: the amounts, with NaN for the rest, and which carry each unit."""
+        if not self.is_text:
+            return self.entries.cast(pl.Float64).to_numpy(), {}
+        if mark not in self._parsed:
+            self._parsed[mark] = amounts.parse(self.bare, mark, self.readable[mark])
+        return self._parsed[mark]
+
+    @cached_property
+    def _parsed(self) -> dict[Mark, tuple[Floats, dict[str, Bools]]]:
+        return {}
+
+
+def _has_fraction(series: pl.Series) -> bool:
+    head = series.head(_PROBE_ROWS)
+    return bool((head != head.floor()).any())

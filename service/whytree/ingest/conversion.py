@@ -1,0 +1,82 @@
+"""The one conversion from cells to a feature's values, for training, batches and requests."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from whytree.ingest.amounts import PLAIN, Mark
+from whytree.ingest.bands import band_key
+from whytree.ingest.cells import Cells
+from whytree.ingest.words import BLANK_IN_NUMBERS, BLANK_IN_TEXT, level_codes, text_key
+from whytree.tree.features import AMOUNT, BLANK, UNSEEN, Column, Feature
+from whytree.tree.types import Bools, Floats
+
+INVALID = -3  # stands among the level codes for a cell that cannot be read
+
+
+class Converter:
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
+        self._codes = dict.fromkeys(map(text_key, feature.special), UNSEEN)
+        if feature.type == "category":
+            self._codes |= level_codes(feature.levels)
+        else:
+            self._codes |= {text_key(level): code for code, level in enumerate(feature.levels, 1)}
+        self._bands = {band_key(band.text): band.value for band in feature.bands}
+
+    @cached_property
+    def special_amounts(self) -> dict[float, int]:
+        return {float(key): code for key, code in self._codes.items() if PLAIN.fullmatch(key)}
+
+    def category(self, text: str) -> int:
+        key = text_key(text)
+        return self._codes.get(key, BLANK if key in BLANK_IN_TEXT else UNSEEN)
+
+    def word(self, text: str) -> tuple[float, int]:
+        """The amount and level code of text in a number column that is no number."""
+        key = text_key(text)
+        if key in self._codes:
+            return math.nan, self._codes[key]
+        if band_key(key) in self._bands:
+            return self._bands[band_key(key)], AMOUNT
+        return math.nan, BLANK if key in BLANK_IN_NUMBERS else INVALID
+
+    def convert(self, cells: Cells, mark: Mark, doubtful: bool = False) -> Column:
+        """Cells that cannot be read get `INVALID`; with `doubtful`, so do those like `1.299`."""
+        if self.feature.type == "category":
+            codes = np.array(_each_distinct(cells.entries, self.category), np.int16)
+            return Column(None, cells.by_row(codes))
+        amounts, units = cells.parsed(mark)
+        levels: NDArray[np.int16] | None = None
+        if cells.is_text or cells.entries.has_nulls() or self.special_amounts:
+            amounts, absent = amounts.copy(), np.isnan(amounts)
+            levels = np.where(absent, np.int16(BLANK), np.int16(AMOUNT))
+            if cells.is_text:
+                self._read_words(cells, absent, amounts, levels)
+                for unit, having in units.items():
+                    if self.feature.unit not in (None, unit):
+                        levels[having] = INVALID
+                if doubtful:
+                    levels[cells.ambiguous] = INVALID
+            for amount, code in self.special_amounts.items():
+                levels[(amounts == amount) & ~absent & (levels == AMOUNT)] = code
+            amounts[levels != AMOUNT] = np.nan
+            levels = None if (levels == AMOUNT).all() else cells.by_row(levels)
+        return Column(cells.by_row(amounts), levels)
+
+    def _read_words(
+        self, cells: Cells, words: Bools, amounts: Floats, levels: NDArray[np.int16]
+    ) -> None:
+        if words.any():
+            read = np.array(_each_distinct(cells.entries.filter(words), self.word))
+            amounts[words], levels[words] = read[:, 0], read[:, 1]
+
+
+def _each_distinct(texts: pl.Series, read: Callable[[str], object]) -> Floats:
+    distinct = texts.unique()
+    index = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    return np.array([read(text) for text in distinct], float)[index]

@@ -1,0 +1,67 @@
+"""How nearly one column alone gives the target away."""
+
+import numpy as np
+
+from whytree.tree.features import Column
+from whytree.tree.types import Floats, Ints
+
+MIN_ROWS = 200
+LEAK = 0.92
+STRONG = 0.75
+_SCREEN_ROWS = 4000
+
+
+def strength(column: Column, target: Ints | Floats, labels: int) -> float:
+    """The share of a blind guess's mistakes that a simple rule on the column avoids.
+
+    For regression a mistake is measured by the root of the squared error.
+    """
+    if len(target) < MIN_ROWS:
+        return 0.0
+    if len(target) > 4 * _SCREEN_ROWS:
+        # Only a column far from the limits stops here, so the order of rows cannot show.
+        rows = np.random.default_rng(0).integers(len(target), size=_SCREEN_ROWS)
+        if _mistakes(np.zeros(len(rows), np.intp), target[rows], labels) > 20 or not labels:
+            if strength(column.take(rows), target[rows], labels) < STRONG / 2:
+                return 0.0
+    blind = _mistakes(np.zeros(len(target), np.intp), target, labels)
+    if not blind:
+        return 0.0
+    return (
+        1
+        - min(_mistakes(group, target, labels) for group in _groupings(column, target, labels))
+        / blind
+    )
+
+
+def _groupings(column: Column, target: Ints | Floats, labels: int) -> list[Ints]:
+    """Rows grouped by level, and amounts by quantile or by the best single cut."""
+    levels = np.zeros(len(target), np.intp) if column.levels is None else column.levels + np.intp(1)
+    if column.amounts is None or not len(at := np.flatnonzero(levels == 0)):
+        return [levels]
+    order = at[column.amounts[at].argsort()]
+    amounts = column.amounts[order]
+    step = max(len(order) // min(max(len(order) // 10, 1), 200), 1)
+    edge_sets = [np.unique(amounts[::step])]
+    if labels == 2 and len(gaps := np.flatnonzero(amounts[1:] > amounts[:-1])):
+        lead = (2 * target[order].astype(np.intp) - 1).cumsum()
+        edge_sets.append(amounts[gaps[np.abs(2 * lead[gaps] - lead[-1]).argmax()] + 1, None])
+    groupings = []
+    for edges in edge_sets:
+        group = levels + len(edges)
+        group[order] = edges.searchsorted(amounts, "right")
+        groupings.append(group)
+    return groupings
+
+
+def _mistakes(group: Ints, target: Ints | Floats, labels: int) -> float:
+    """Each row is judged by the others in its group, so rare values earn nothing."""
+    rows = np.bincount(group)
+    if not labels:
+        centred = target - target.mean()
+        others = (np.bincount(group, centred)[group] - centred) / np.maximum(rows[group] - 1, 1)
+        return float(np.sqrt(((centred - others) ** 2).sum()))
+    counts = np.bincount(group * labels + target, minlength=len(rows) * labels).reshape(-1, labels)
+    commonest = counts.max(axis=1)
+    lone_mistakes = counts[rows == 1].sum() - counts[rows == 1, counts.sum(axis=0).argmax()].sum()
+    return float((rows - commonest).sum() + lone_mistakes)

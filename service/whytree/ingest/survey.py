@@ -1,0 +1,191 @@
+"""A training file, read and judged column by column."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from whytree.errors import InvalidInput
+from whytree.ingest import guards, leakage
+from whytree.ingest.cells import Cells
+from whytree.ingest.dates import looks_like_dates
+from whytree.ingest.inference import Inference, TooManyCategories, special_value_note
+from whytree.ingest.options import ColumnOptions, ReadingOptions
+from whytree.ingest.protected import is_postcode
+from whytree.ingest.table import Table, read_table
+from whytree.ingest.target import Target, read_amounts, read_target
+from whytree.ingest.words import BLANK_IN_TARGET, find_name, shown, text_key
+from whytree.parallel import map_threads
+from whytree.tree.features import Column, Feature
+from whytree.tree.types import Floats
+
+
+@dataclass
+class Finding:
+    """One column that is on offer to the tree."""
+
+    name: str
+    feature: Feature | None = None
+    column: Column | None = None
+    objection: str | None = None
+    allowed: bool = False
+    fault: InvalidInput | None = None  # it cannot be read, and no guard leaves it out
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def used(self) -> bool:
+        return self.feature is not None and (self.objection is None or self.allowed)
+
+
+class Survey:
+    """Options are matched to the header, and rows without a target or weight are left out."""
+
+    def __init__(self, data: bytes, options: ReadingOptions) -> None:
+        self.options = options
+        named = [name for name in (options.target, options.weight, options.split_by) if name]
+        as_text = [name for name, column in options.columns.items() if column.type == "category"]
+        self.table = read_table(data, options, named, [*named, *as_text], guards.named_as_code)
+        self.names = names = self.table.layout.names
+        self.target_name, self.weight_name, self.split_by_name = (
+            None if name is None else find_name(name, names, option)
+            for option, name in (
+                ("target", options.target),
+                ("weight", options.weight),
+                ("split_by", options.split_by),
+            )
+        )
+        self.exclude = {find_name(name, names, "exclude") for name in options.exclude}
+        self.allow = {find_name(name, names, "allow") for name in options.allow}
+        self.column_options = {
+            find_name(name, names, "columns"): each for name, each in options.columns.items()
+        }
+        self._check_roles()
+        self.warnings = [*self.table.layout.notes, *drop_unlabelled(self.table, self.target_name)]
+        self.weights = read_weights(self.table, self.weight_name, self.warnings)
+        frame = self.table.frame
+        self.cells = dict(zip(names, map_threads(Cells, frame.get_columns()), strict=True))
+        self.table.frame = pl.DataFrame()
+        marks = map_threads(
+            lambda name: self.cells[name].marks, [n for n in names if n not in self.exclude]
+        )
+        self.inference = Inference(self.table, set().union(*marks))
+
+    def _check_roles(self) -> None:
+        roles = {
+            "target": {self.target_name},
+            "weight": {self.weight_name},
+            "split_by": {self.split_by_name},
+        }
+        roles |= {"exclude": set(self.exclude), "allow": set(self.allow)}
+        for name in self.names:
+            given = [option for option, names in roles.items() if name in names]
+            if len(given) > 1:
+                raise InvalidInput(
+                    "conflicting_options",
+                    f"Column {shown(name)} is named by both `{given[0]}` and `{given[1]}`. Drop one.",
+                )
+
+    def read_target(self) -> Target | None:
+        if self.target_name is None:
+            return None
+        return read_target(self.cells[self.target_name], self.inference, self.options)
+
+    def findings(self, target: Target | None) -> list[Finding]:
+        """Every column but the target, in the file's order."""
+        roles = dict.fromkeys(self.exclude, "It is listed in `exclude`.")
+        for name, role in ((self.weight_name, "weight"), (self.split_by_name, "split_by")):
+            if name is not None:
+                roles[name] = f"It is the `{role}` column."
+        offered = [name for name in self.names if name != self.target_name]
+        alone = len(offered) - len(roles) == 1
+
+        def examine(name: str) -> Finding:
+            if name in roles:
+                return Finding(name, objection=roles[name])
+            # Dropping the cells as they are converted keeps peak memory down.
+            return self._examine(self.cells.pop(name), target, alone)
+
+        return map_threads(examine, offered)
+
+    def _examine(self, cells: Cells, target: Target | None, alone: bool) -> Finding:
+        name = cells.name
+        finding = Finding(name, allowed=name in self.allow)
+        options = self.column_options.get(name, ColumnOptions())
+        is_decision = (target.task if target else self.options.task or "decision") == "decision"
+        if looks_like_dates(cells):
+            finding.objection = guards.DATE
+        if options.type is None and (finding.objection or guards.named_as_code(name)):
+            options = options.model_copy(update={"type": "category"})
+        try:
+            finding.feature, finding.column = self.inference.typed(cells, options)
+        except InvalidInput as fault:
+            if isinstance(fault, TooManyCategories) and name not in self.column_options:
+                finding.objection = finding.objection or guards.too_many_objection(name)
+            finding.fault = fault
+        feature, column = finding.feature, finding.column
+        if is_decision:
+            finding.objection = guards.protected_objection(name, feature) or finding.objection
+        if feature is None or column is None:
+            if finding.objection and not finding.allowed:
+                finding.fault = None
+            return finding
+        unnamed = name in self.table.layout.unnamed
+        finding.objection = finding.objection or guards.objection(feature, column, unnamed, alone)
+        if finding.used and target:
+            strength = leakage.strength(column, target.values, len(target.labels))
+            if strength >= leakage.LEAK:
+                finding.objection = finding.objection or guards.LEAK
+            elif strength >= leakage.STRONG:
+                finding.warnings.append(
+                    f"Column {shown(name)} alone predicts the target very well. Check that it is "
+                    "known before the decision."
+                )
+        if is_decision and is_postcode(name):
+            finding.warnings.append(
+                f"Column {shown(name)} looks like a postcode, which can be a proxy for race or "
+                "national origin. Consider leaving it out with `exclude`."
+            )
+        if note := special_value_note(feature, options):
+            finding.warnings.append(note)
+        return finding
+
+
+def drop_unlabelled(table: Table, target: str | None) -> list[str]:
+    """Leave out rows with a blank target, and say how many there were."""
+    rows, warnings = len(table.frame), []
+    if target is not None and rows:
+        series = table.frame[target].fill_null("")
+        short = series.filter(series.str.len_bytes() < 16).unique()
+        candidates = short.filter(~short.str.contains("[0-9]"))
+        if blanks := [text for text in candidates if text_key(text) in BLANK_IN_TARGET]:
+            table.keep((~series.is_in(blanks)).arg_true().to_numpy())
+            warnings.append(
+                f"{rows - len(table.frame):,} row(s) with a blank target were left out."
+            )
+    if not len(table.frame):
+        cause = "Every row's target is blank" if rows else "The file has a header but no rows"
+        raise InvalidInput("no_rows", f"{cause}. Send rows with known outcomes.")
+    return warnings
+
+
+def read_weights(table: Table, name: str | None, warnings: list[str]) -> Floats | None:
+    """Rows of weight 0 are left out, as if they were not in the file."""
+    if name is None:
+        return None
+    cells = Cells(table.frame[name])
+    _, weights = read_amounts(cells, Inference(table, cells.marks), "weight")
+    if (bad := (weights != 0) & ~((weights >= 1e-9) & (weights <= 1e15))).any():
+        row = int(bad.argmax())
+        raise InvalidInput(
+            "invalid_weight",
+            f"The `weight` column {shown(name)} has {shown(cells.text(row))} on line "
+            f"{table.line(row)}. A weight cannot be negative: it is 0, or from 1e-9 to 1e15.",
+        )
+    if not weights.any():
+        raise InvalidInput(
+            "invalid_weight", f"The `weight` column {shown(name)} is 0 in every row."
+        )
+    if not weights.all():
+        warnings.append(f"{np.count_nonzero(weights == 0):,} row(s) of weight 0 were left out.")
+        table.keep(np.flatnonzero(weights))
+    return weights[weights > 0]
