@@ -1,4 +1,32 @@
+import pytest
 from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.live")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    from tests.live import CREDITOR, Server, ok
+
+    with Server(tmp_path_factory.mktemp("shared")) as running:
+        ok(running.put("/notice-settings", json=CREDITOR))
+        yield running
+
+
+@pytest.fixture(scope="session")
+def loans(server):
+    return server.train_loans()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.live import Postgres
+
+    if not Postgres.programs():
+        pytest.skip("PostgreSQL is not installed")
+    running = Postgres()
+    yield running
+    running.close()

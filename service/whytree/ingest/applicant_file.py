@@ -9,12 +9,13 @@ from whytree.errors import InvalidInput
 from whytree.ingest.amounts import Mark
 from whytree.ingest.cells import Cells
 from whytree.ingest.conversion import INVALID, Converter
+from whytree.ingest.names import shown, suggestion
 from whytree.ingest.options import FileOptions
 from whytree.ingest.results import Applicants
 from whytree.ingest.table import Table, read_table
-from whytree.ingest.words import shown, suggestion, text_key
 from whytree.parallel import map_threads
 from whytree.tree.features import UNSEEN, Column, Feature
+from whytree.tree.spelling import text_key
 
 _USUAL_MARK = {",": ".", ";": ","}
 

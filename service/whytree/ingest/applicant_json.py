@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,11 +14,14 @@ from whytree.ingest.amounts import AMBIGUOUS, PLAIN
 from whytree.ingest.applicant_file import invalid_value
 from whytree.ingest.cells import Cells
 from whytree.ingest.conversion import INVALID, Converter
-from whytree.ingest.results import Applicants
-from whytree.ingest.words import shown, suggestion, text_key
-from whytree.tree.features import AMOUNT, BLANK, MAX_AMOUNT, UNSEEN, Column, Feature, number_text
+from whytree.ingest.names import shown, suggestion
+from whytree.tree.features import AMOUNT, BLANK, MAX_AMOUNT, UNSEEN, Feature, number_text
+from whytree.tree.routing import Values
+from whytree.tree.spelling import text_key
 
 MAX_TEXT = 1000
+MAX_INTEGER = 2**63  # a longer one could not be echoed or stored as JSON
+_ABSENT = object()
 _NO_VALUE = (math.nan, INVALID)
 
 
@@ -25,41 +29,36 @@ class ApplicantReader:
     def __init__(self, features: Sequence[Feature]) -> None:
         self.features = features
         self._converters = [Converter(feature) for feature in features]
+        self._ordinary = [
+            each.feature.type == "number" and not each.special_amounts for each in self._converters
+        ]
         self._read_text = lru_cache(maxsize=1024)(self._read_new_text)
 
-    def read(self, applicants: Sequence[Mapping[str, object]]) -> Applicants:
+    def read(
+        self, applicants: Sequence[Mapping[str, object]]
+    ) -> tuple[Values, dict[int, InvalidInput]]:
+        """An applicant who has an error holds placeholders, and must not be answered."""
         errors: dict[int, InvalidInput] = {}
-        amounts = np.empty((len(self.features), len(applicants)))
-        levels = np.full(amounts.shape, AMOUNT, np.int16)
-        columns = []
+        amounts: list[list[Any]] = []
+        levels = np.full((len(self.features), len(applicants)), AMOUNT, np.int16)
         for place, feature in enumerate(self.features):
-            name, is_number = feature.name, feature.type == "number"
-            values: list[object] = [applicant.get(name, self) for applicant in applicants]
-            ordinary = is_number and not self._converters[place].special_amounts
-            has_levels = False
+            name, ordinary = feature.name, self._ordinary[place]
+            amounts.append(values := [applicant.get(name, _ABSENT) for applicant in applicants])
             for row, value in enumerate(values):
-                if (
-                    ordinary
-                    and (type(value) is float or type(value) is int)
-                    and -MAX_AMOUNT <= value <= MAX_AMOUNT
-                ):
+                if ordinary and type(value) in (float, int) and -MAX_INTEGER < value < MAX_INTEGER:  # type: ignore[operator]
                     continue
                 values[row], level = self._read(place, value)
                 if level == INVALID:
                     level = UNSEEN
                     if row not in errors:
+                        absent = value is _ABSENT
                         errors[row] = (
                             self._missing(name, applicants[row])
-                            if value is self
+                            if absent
                             else invalid_value(feature)
                         )
-                levels[place, row], has_levels = level, True
-            if is_number:
-                amounts[place] = values
-            columns.append(
-                Column(amounts[place] if is_number else None, levels[place] if has_levels else None)
-            )
-        return Applicants(len(applicants), columns, errors)
+                levels[place, row] = level
+        return Values(np.array(amounts, float).reshape(levels.shape), levels), errors
 
     def _read(self, place: int, value: object) -> tuple[float, int]:
         converter = self._converters[place]
@@ -67,7 +66,8 @@ class ApplicantReader:
             return self._read_text(place, value) if len(value) <= MAX_TEXT else _NO_VALUE
         if value is None:
             return math.nan, BLANK
-        if not isinstance(value, int | float) or not -MAX_AMOUNT <= value <= MAX_AMOUNT:
+        limit = MAX_INTEGER - 1 if isinstance(value, int) else MAX_AMOUNT
+        if not isinstance(value, int | float) or not -limit <= value <= limit:
             return _NO_VALUE
         if converter.feature.type == "category":
             return self._read_text(

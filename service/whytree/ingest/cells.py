@@ -1,6 +1,7 @@
 """One column's cells, with the work on repeated text done once."""
 
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -8,9 +9,10 @@ from numpy.typing import NDArray
 
 from whytree.ingest import amounts
 from whytree.ingest.amounts import MARKS, Mark
-from whytree.ingest.words import tidy
+from whytree.tree.spelling import tidy
 from whytree.tree.types import Bools, Floats, Ints
 
+Entry = TypeVar("Entry", bound=np.generic)
 _PROBE_ROWS = 4000
 
 
@@ -34,7 +36,7 @@ class Cells:
         """The rows of each entry."""
         return np.ones(self.rows, np.intp) if self._index is None else np.bincount(self._index)
 
-    def by_row(self, by_entry: NDArray[np.generic]) -> NDArray[np.generic]:
+    def by_row(self, by_entry: NDArray[Entry]) -> NDArray[Entry]:
         return by_entry if self._index is None else by_entry.take(self._index)
 
     def first_row(self, entries: Bools) -> int:

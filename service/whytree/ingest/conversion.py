@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from whytree.ingest.amounts import PLAIN, Mark
 from whytree.ingest.bands import band_key
 from whytree.ingest.cells import Cells
-from whytree.ingest.words import BLANK_IN_NUMBERS, BLANK_IN_TEXT, level_codes, text_key
 from whytree.tree.features import AMOUNT, BLANK, UNSEEN, Column, Feature
+from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, level_codes, text_key
 from whytree.tree.types import Bools, Floats
 
 INVALID = -3  # stands among the level codes for a cell that cannot be read
@@ -79,4 +79,4 @@ class Converter:
 def _each_distinct(texts: pl.Series, read: Callable[[str], object]) -> Floats:
     distinct = texts.unique()
     index = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return np.array([read(text) for text in distinct], float)[index]
+    return np.asarray(np.array([read(text) for text in distinct], float)[index])

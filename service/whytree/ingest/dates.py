@@ -7,8 +7,9 @@ import numpy as np
 
 from whytree.errors import InvalidInput
 from whytree.ingest.cells import Cells
+from whytree.ingest.names import shown
 from whytree.ingest.table import Table
-from whytree.ingest.words import BLANK_IN_NUMBERS, shown, text_key, tidy
+from whytree.tree.spelling import BLANK_IN_NUMBERS, text_key, tidy
 from whytree.tree.types import Floats
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -21,7 +22,8 @@ _DAY = (
 DATE_PATTERN = rf"(?i)^(?:(?:{_DAY})(?:[t, ]+{_TIME})?|{_TIME})$"
 
 _DAY_FORMATS = [
-    *(mark.join(order) for mark in "/-." for year in ("%Y", "%y") for order in (("%d", "%m", year), ("%m", "%d", year))),
+    *(mark.join(order) for mark in "/-." for year in ("%Y", "%y")
+      for order in (("%d", "%m", year), ("%m", "%d", year))),
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y-%m", "%Y/%m", "%m/%Y"),
     *(form.replace("%b", month).replace("%Y", year)
       for form in ("%b-%Y", "%b %Y", "%d-%b-%Y", "%d %b %Y", "%d%b%Y", "%b %d, %Y", "%b %d %Y")
@@ -53,8 +55,9 @@ def times(cells: Cells, table: Table, date_format: str | None) -> Floats:
         row = cells.first_row(np.arange(len(texts)) == entry)
         return InvalidInput(
             "unreadable_date",
-            f"Column {shown(cells.name)} has {shown(texts[entry])} on line {table.line(row)}, {fault}. "
-            "Give every row a date, and set `date_format`, such as %d/%m/%Y, or write them as 2026-03-31.",
+            f"Column {shown(cells.name)} has {shown(texts[entry])} on line {table.line(row)}, "
+            f"{fault}. Give every row a date, and set `date_format`, such as %d/%m/%Y, or write "
+            "them as 2026-03-31.",
         )
 
     for entry, text in enumerate(texts):

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from whytree.ingest.names import words_of
 from whytree.ingest.protected import is_postcode, protected_by_name, protected_by_values
-from whytree.ingest.words import words_of
 from whytree.tree.features import Column, Feature
 
 DATE = "It holds dates, and every new applicant's date lies past them."

@@ -11,18 +11,11 @@ from whytree.ingest.amounts import MARKS, PLAIN, Mark
 from whytree.ingest.bands import band_range, place_bands
 from whytree.ingest.cells import Cells
 from whytree.ingest.conversion import Converter
+from whytree.ingest.names import listed, shown
 from whytree.ingest.options import ColumnOptions
 from whytree.ingest.table import Table
-from whytree.ingest.words import (
-    BLANK_IN_NUMBERS,
-    BLANK_IN_TEXT,
-    TRUTH,
-    is_truth,
-    listed,
-    shown,
-    text_key,
-)
-from whytree.tree.features import BLANK, MAX_LEVELS, Column, Feature, number_text
+from whytree.tree.features import MAX_LEVELS, Column, Feature, number_text
+from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, TRUTH, is_truth, text_key
 from whytree.tree.types import Bools, Floats
 
 MAX_SPECIAL_VALUES = 32
@@ -44,7 +37,9 @@ class Inference:
     def typed(self, cells: Cells, options: ColumnOptions) -> tuple[Feature, Column]:
         feature = None if options.type == "category" else self._number_feature(cells, options)
         feature = feature or category_feature(cells, options)
-        return fitted_to(feature, Converter(feature).convert(cells, feature.decimal))
+        column = Converter(feature).convert(cells, feature.decimal)
+        seen = feature.as_seen_in(column)
+        return seen, column.recoded(feature, seen)
 
     def _number_feature(self, cells: Cells, options: ColumnOptions) -> Feature | None:
         special = {_special_text(code): meaning for code, meaning in options.special.items()}
@@ -52,7 +47,9 @@ class Inference:
         amounts, units = cells.parsed(mark or ".")
         ranges: dict[str, tuple[float, float]] = {}
         if cells.is_text:
-            is_amount = ~np.isnan(amounts)
+            # A number with the other decimal mark is no word: `_check_marks` refuses it.
+            own, other = (cells.readable[each] for each in (MARKS[::-1] if mark == "," else MARKS))
+            is_amount = ~np.isnan(amounts) | (other & ~own)
             if options.type is None and not is_amount.any():
                 return None
             words = _words(cells, ~is_amount, special)
@@ -60,7 +57,7 @@ class Inference:
             strays = {word: rows for word, rows in words.items() if word not in ranges}
             if options.type is None and _is_category(cells, amounts, units, words, strays):
                 return None
-            self._check_strays(cells, strays)
+            self._check_strays(cells, ~is_amount, strays)
             self._check_marks(cells, mark)
             self._check_units(cells, amounts, units)
             special |= {word: word for word in strays}
@@ -97,14 +94,12 @@ class Inference:
         row = cells.first_row(entries)
         return f"{shown(cells.text(row).strip())} on line {self.table.line(row)}"
 
-    def _check_strays(self, cells: Cells, strays: dict[str, int]) -> None:
+    def _check_strays(self, cells: Cells, words: Bools, strays: dict[str, int]) -> None:
         """A word beside numbers is a special value only if it recurs and is no mistyped number."""
         odd = {text_key(word) for word, rows in strays.items() if rows == 1 or _has_digit(word)}
         if odd:
             spellings = [
-                text
-                for text in cells.entries.filter(~cells.readable["."]).unique()
-                if text_key(text) in odd
+                text for text in cells.entries.filter(words).unique() if text_key(text) in odd
             ]
             where = self._cell(cells, cells.entries.is_in(spellings).to_numpy())
             raise _mixed(cells, f"holds numbers, but {where} is not one")
@@ -115,8 +110,8 @@ class Inference:
         if len(cells.marks) == 2:
             raise InvalidInput(
                 "ambiguous_number",
-                f"Column {shown(cells.name)} mixes decimal marks: {self._cell(cells, only['.'])} and "
-                f"{self._cell(cells, only[','])}. Write all its numbers one way.",
+                f"Column {shown(cells.name)} mixes decimal marks: {self._cell(cells, only['.'])} "
+                f"and {self._cell(cells, only[','])}. Write all its numbers one way.",
             )
         if mark and (against := only["," if mark == "." else "."]).any():
             raise InvalidInput(
@@ -127,7 +122,8 @@ class Inference:
         if mark is None and cells.ambiguous.any():
             raise InvalidInput(
                 "ambiguous_number",
-                f"Column {shown(cells.name)} has {self._cell(cells, cells.ambiguous)}, where the mark "
+                f"Column {shown(cells.name)} has {self._cell(cells, cells.ambiguous)}, where the "
+                "mark "
                 'may be for decimals or for thousands. Set `decimal` to "." or ",".',
             )
 
@@ -168,30 +164,6 @@ def commonest_spellings(rows: dict[str, int], by_truth: bool = False) -> dict[st
         key = str(TRUTH[text_key(text)]) if by_truth else text_key(text)
         groups.setdefault(key, Counter())[text] = count
     return {group.most_common(1)[0][0]: group.total() for _, group in sorted(groups.items())}
-
-
-def fitted_to(feature: Feature, column: Column) -> tuple[Feature, Column]:
-    """The feature as these rows show it: only the levels they have, and their range."""
-    facts: dict[str, object] = {"levels": (), "blanks": False}
-    if column.levels is not None:
-        # Offset so that the codes below zero index too; they keep their meaning.
-        seen = np.bincount(column.levels + 3, minlength=len(feature.levels) + 4)[3:] > 0
-        levels = tuple(level for level, had in zip(feature.levels, seen[1:], strict=True) if had)
-        facts = {"levels": levels, "blanks": bool(seen[BLANK])}
-        if len(levels) < len(feature.levels):
-            codes = np.concatenate([[-3, -2, -1, BLANK], seen[1:].cumsum()]).astype(np.int16)
-            column = Column(column.amounts, codes.take(column.levels + 3))
-        if column.amounts is not None and not seen.any():
-            column = Column(column.amounts, None)
-    if column.amounts is not None:
-        low, high = np.fmin.reduce(column.amounts), np.fmax.reduce(column.amounts)
-        if not np.isnan(low):
-            whole = all(
-                not (part > np.floor(part)).any()
-                for part in (column.amounts[:1000], column.amounts)
-            )
-            facts |= {"minimum": float(low) + 0.0, "maximum": float(high) + 0.0, "whole": whole}
-    return feature.model_copy(update=facts), column
 
 
 def _special_text(code: str) -> str:
@@ -252,7 +224,7 @@ def _mixed(cells: Cells, fault: str) -> InvalidInput:
     return InvalidInput(
         "mixed_column",
         f"Column {shown(cells.name)} {fault}. Mend the cell, or in `columns` declare it under "
-        '`special` or set the column\'s `type` to "category", or leave the column out with `exclude`.',
+        '`special` or set the `type` to "category", or leave the column out with `exclude`.',
     )
 
 
@@ -260,5 +232,5 @@ def special_value_note(feature: Feature, options: ColumnOptions) -> str | None:
     declared = set(map(_special_text, options.special))
     found = [level for level in feature.levels if level not in declared]
     if feature.type == "number" and found:
-        return f"Column {shown(feature.name)} is read as numbers with the special values {listed(found)}."
+        return f"Column {shown(feature.name)} is numbers, with the special values {listed(found)}."
     return None

@@ -1,12 +1,14 @@
 """A dry run of reading: what each column is, and what the guards would do."""
 
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from whytree.errors import InvalidInput
-from whytree.ingest.options import ReadingOptions
+from whytree.ingest.inference import category_feature
+from whytree.ingest.options import ColumnOptions, ReadingOptions
 from whytree.ingest.survey import Finding, Survey
 from whytree.tree.features import BLANK
 from whytree.tree.types import Task
@@ -47,9 +49,11 @@ def inspect_file(data: bytes, options: ReadingOptions) -> Inspection:
     findings = survey.findings(target)
     columns = {finding.name: _described(finding) for finding in findings}
     if name := survey.target_name:
-        columns[name] = _described(Finding(name, target and target.feature)).model_copy(
-            update={"role": "target", "blanks": 0}
-        )
+        feature = target.feature if target else None
+        with suppress(InvalidInput):  # its labels are what settles `adverse`
+            feature = feature or category_feature(survey.cells[name], ColumnOptions())
+        columns[name] = _described(Finding(name, feature))
+        columns[name].role = "target"
     return Inspection(
         rows=rows,
         separator=survey.table.layout.separator.replace("\t", "tab"),

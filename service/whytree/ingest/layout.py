@@ -9,8 +9,9 @@ from itertools import islice
 
 from whytree.errors import InvalidInput
 from whytree.ingest.amounts import MARKS, amount_pattern
+from whytree.ingest.names import shown
 from whytree.ingest.options import FileOptions
-from whytree.ingest.words import shown, text_key, tidy
+from whytree.tree.spelling import text_key, tidy
 
 MAX_COLUMNS = 2000
 MAX_CELL_CHARACTERS = 131_072  # the csv module's own limit
@@ -86,7 +87,7 @@ def unclosed_quote(line: int) -> InvalidInput:
     return InvalidInput(
         "malformed_csv",
         f"The row on line {line} opens a quote that is not closed at the end of its cell, or has a "
-        f'cell of over {MAX_CELL_CHARACTERS:,} characters. Close the quote; inside one, write "" for ".',
+        f"cell of over {MAX_CELL_CHARACTERS:,} characters. Close it, and double any within.",
     )
 
 
@@ -180,8 +181,8 @@ def _names(header: Record) -> list[str]:
         if count > 1:
             raise InvalidInput(
                 "duplicate_column",
-                f"The header on line {header.line} has the duplicate name {shown(key)}. Rename one, "
-                "or set `header_line` if the names are on another line.",
+                f"The header on line {header.line} has the duplicate name {shown(key)}. Rename "
+                "one, or set `header_line` if the names are on another line.",
             )
     return names
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from whytree.tree.features import Column
-from whytree.tree.types import Floats, Ints
+from whytree.tree.types import Ints, Targets
 
 MIN_ROWS = 200
 LEAK = 0.92
@@ -11,7 +11,7 @@ STRONG = 0.75
 _SCREEN_ROWS = 4000
 
 
-def strength(column: Column, target: Ints | Floats, labels: int) -> float:
+def strength(column: Column, target: Targets, labels: int) -> float:
     """The share of a blind guess's mistakes that a simple rule on the column avoids.
 
     For regression a mistake is measured by the root of the squared error.
@@ -21,9 +21,9 @@ def strength(column: Column, target: Ints | Floats, labels: int) -> float:
     if len(target) > 4 * _SCREEN_ROWS:
         # Only a column far from the limits stops here, so the order of rows cannot show.
         rows = np.random.default_rng(0).integers(len(target), size=_SCREEN_ROWS)
-        if _mistakes(np.zeros(len(rows), np.intp), target[rows], labels) > 20 or not labels:
-            if strength(column.take(rows), target[rows], labels) < STRONG / 2:
-                return 0.0
+        telling = not labels or _mistakes(np.zeros(len(rows), np.intp), target[rows], labels) > 20
+        if telling and strength(column.take(rows), target[rows], labels) < STRONG / 2:
+            return 0.0
     blind = _mistakes(np.zeros(len(target), np.intp), target, labels)
     if not blind:
         return 0.0
@@ -34,7 +34,7 @@ def strength(column: Column, target: Ints | Floats, labels: int) -> float:
     )
 
 
-def _groupings(column: Column, target: Ints | Floats, labels: int) -> list[Ints]:
+def _groupings(column: Column, target: Targets, labels: int) -> list[Ints]:
     """Rows grouped by level, and amounts by quantile or by the best single cut."""
     levels = np.zeros(len(target), np.intp) if column.levels is None else column.levels + np.intp(1)
     if column.amounts is None or not len(at := np.flatnonzero(levels == 0)):
@@ -54,7 +54,7 @@ def _groupings(column: Column, target: Ints | Floats, labels: int) -> list[Ints]
     return groupings
 
 
-def _mistakes(group: Ints, target: Ints | Floats, labels: int) -> float:
+def _mistakes(group: Ints, target: Targets, labels: int) -> float:
     """Each row is judged by the others in its group, so rare values earn nothing."""
     rows = np.bincount(group)
     if not labels:

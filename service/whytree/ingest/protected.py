@@ -2,13 +2,15 @@
 
 import re
 
-from whytree.ingest.words import text_key, words_of
+from whytree.ingest.names import words_of
 from whytree.tree.features import Feature
+from whytree.tree.spelling import text_key
 
 _PERSON = "(?:applicant|borrower|customer|client|person|cust|co)"
 _BY_NAME = {
     "sex": r"sex|gender|male|female|pregnant|pregnancy|maternity|salutation|sexual",
-    "race or colour": rf"race|racial|ethnic|ethnicity|hispanic|latino|minority|(?:skin|{_PERSON}) colou?r",
+    "race or colour": r"race|racial|ethnic|ethnicity|hispanic|latino|minority"
+    rf"|(?:skin|{_PERSON}) colou?r",
     "religion": r"religion|religious|faith|creed",
     "national origin": r"nationality|citizen|citizenship|immigrant|immigration|birthplace|ancestry"
     r"|national origin|country of origin|origin country|native (?:country|language)"
@@ -28,7 +30,8 @@ _AGED_THINGS = re.compile(
 _BY_VALUE = {
     "sex": r"male|female|woman|women|man|men|mr|mrs|ms",
     "marital status": r"married|unmarried|divorced|widowed|widow|separated|single",
-    "race or colour": r"white|black|asian|hispanic|latino|caucasian|african american|pacific islander",
+    "race or colour": r"white|black|asian|hispanic|latino|caucasian"
+    r"|african american|pacific islander",
     "religion": r"christian|muslim|jewish|hindu|buddhist|catholic|protestant|sikh|atheist",
 }
 # Words that need a surer one beside them: cars are white, and loans have a single borrower.

@@ -6,7 +6,7 @@ from whytree.errors import InvalidInput
 from whytree.ingest.options import ColumnOptions
 from whytree.tree.features import Column, Feature
 from whytree.tree.training import Exclusion
-from whytree.tree.types import Floats, Ints, Task
+from whytree.tree.types import Floats, Targets, Task
 
 
 @dataclass
@@ -14,7 +14,7 @@ class LabelledRows:
     """Rows with a known target and a weight above zero."""
 
     columns: list[Column]  # one for each feature
-    target: Ints | Floats  # positions in the labels, or amounts for regression
+    target: Targets  # positions in the labels, or amounts for regression
     weights: Floats | None
     warnings: list[str]
 

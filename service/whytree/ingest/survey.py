@@ -10,13 +10,14 @@ from whytree.ingest import guards, leakage
 from whytree.ingest.cells import Cells
 from whytree.ingest.dates import looks_like_dates
 from whytree.ingest.inference import Inference, TooManyCategories, special_value_note
+from whytree.ingest.names import find_name, shown
 from whytree.ingest.options import ColumnOptions, ReadingOptions
 from whytree.ingest.protected import is_postcode
 from whytree.ingest.table import Table, read_table
 from whytree.ingest.target import Target, read_amounts, read_target
-from whytree.ingest.words import BLANK_IN_TARGET, find_name, shown, text_key
 from whytree.parallel import map_threads
 from whytree.tree.features import Column, Feature
+from whytree.tree.spelling import BLANK_IN_TARGET, text_key
 from whytree.tree.types import Floats
 
 
@@ -82,7 +83,8 @@ class Survey:
             if len(given) > 1:
                 raise InvalidInput(
                     "conflicting_options",
-                    f"Column {shown(name)} is named by both `{given[0]}` and `{given[1]}`. Drop one.",
+                    f"Column {shown(name)} is named by both `{given[0]}` and `{given[1]}`. Drop "
+                    "one.",
                 )
 
     def read_target(self) -> Target | None:

@@ -15,9 +15,9 @@ from whytree.errors import InvalidInput
 from whytree.ingest.amounts import AMBIGUOUS, PLAIN, Mark
 from whytree.ingest.layout import Layout, find_layout, records, unclosed_quote
 from whytree.ingest.options import FileOptions
-from whytree.ingest.words import text_key
 from whytree.parallel import map_threads
 from whytree.tree.features import MAX_AMOUNT
+from whytree.tree.spelling import text_key
 from whytree.tree.types import Ints
 
 MAX_ROWS = 50_000_000
@@ -80,8 +80,8 @@ def _decoded(data: bytes) -> str:
     if "\0" in text:
         raise InvalidInput(
             "not_text",
-            "The file is not text: it may be a workbook, an archive, or UTF-16 without a byte order "
-            "mark. Save it as CSV in UTF-8.",
+            "The file is not text: it may be a workbook, an archive, or UTF-16 without a byte "
+            "order mark. Save it as CSV in UTF-8.",
         )
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
@@ -196,8 +196,8 @@ def _rewritten(data: bytes, layout: Layout, faults: dict[int, InvalidInput] | No
             fault = InvalidInput(
                 "ragged_row",
                 f"The row on line {record.line} has {len(record.cells)} cell(s), but the header on "
-                f"line {layout.header.line} has {width}. Mend the row, and quote cells that hold the "
-                "separator. If the file was misjudged, set `separator` or `header_line`.",
+                f"line {layout.header.line} has {width}. Mend the row, and quote cells that hold "
+                "the separator. If the file was misjudged, set `separator` or `header_line`.",
             )
             if faults is None:
                 raise fault

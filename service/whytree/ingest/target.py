@@ -9,19 +9,11 @@ from whytree.ingest.amounts import PLAIN
 from whytree.ingest.cells import Cells
 from whytree.ingest.conversion import Converter
 from whytree.ingest.inference import Inference, TooManyCategories, category_feature
+from whytree.ingest.names import listed, shown, words_of
 from whytree.ingest.options import ColumnOptions, ReadingOptions
-from whytree.ingest.words import (
-    BLANK_IN_TARGET,
-    TRUTH,
-    is_truth,
-    level_codes,
-    listed,
-    shown,
-    text_key,
-    words_of,
-)
 from whytree.tree.features import Feature
-from whytree.tree.types import Floats, Ints, Task
+from whytree.tree.spelling import BLANK_IN_TARGET, TRUTH, is_truth, level_codes, text_key
+from whytree.tree.types import Floats, Targets, Task
 
 MOST_NUMBERED_LABELS = 10
 ADVERSE_WORDS = frozenset(
@@ -43,7 +35,7 @@ NEUTRAL_WORDS = frozenset(
 class Target:
     task: Task
     labels: tuple[str, ...]
-    values: Ints | Floats
+    values: Targets
     feature: Feature  # how a test file's target is read
 
 
@@ -60,13 +52,16 @@ def read_target(cells: Cells, inference: Inference, options: ReadingOptions) -> 
         if task or not _mostly_numbers(cells):
             raise InvalidInput(
                 "too_many_labels",
-                f"The target {shown(cells.name)} has over 1,000 labels. For amounts, use `task=regression`.",
+                f"The target {shown(cells.name)} has over 1,000 labels. For amounts, use "
+                "`task=regression`.",
             ) from None
         feature = None
     if feature is None or (task is None and _holds_amounts(feature, cells)):
         task = "regression"
     task = task or (
-        "decision" if (feature and len(feature.levels) <= 2) or options.adverse else "classification"
+        "decision"
+        if (feature and len(feature.levels) <= 2) or options.adverse
+        else "classification"
     )
     if options.adverse is not None and task != "decision":
         raise InvalidInput(
@@ -79,7 +74,8 @@ def read_target(cells: Cells, inference: Inference, options: ReadingOptions) -> 
     if len(labels) == 1:
         raise InvalidInput(
             "one_label",
-            f"The target {shown(cells.name)} has only one label, {shown(labels[0])}. Add rows with another outcome.",
+            f"The target {shown(cells.name)} has only one label, {shown(labels[0])}. Add rows with "
+            "another outcome.",
         )
     if all(map(PLAIN.fullmatch, labels)):
         labels.sort(key=float)
@@ -105,7 +101,8 @@ def read_amounts(cells: Cells, inference: Inference, option: str) -> tuple[Featu
 def not_an_amount(name: str, option: str, text: str, line: int) -> InvalidInput:
     return InvalidInput(
         "not_a_number",
-        f"The `{option}` column {shown(name)} needs a number in every row, but line {line} has {shown(text)}.",
+        f"The `{option}` column {shown(name)} needs a number in every row, but line {line} has "
+        f"{shown(text)}.",
     )
 
 

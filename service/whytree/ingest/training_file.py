@@ -5,12 +5,13 @@ import numpy as np
 from whytree.errors import InvalidInput
 from whytree.ingest.applicant_file import convert_columns
 from whytree.ingest.dates import times
+from whytree.ingest.names import find_name, shown
 from whytree.ingest.options import ReadingOptions
 from whytree.ingest.results import LabelledRows, TrainingData
 from whytree.ingest.survey import Survey, drop_unlabelled, read_weights
 from whytree.ingest.table import read_table
-from whytree.ingest.words import find_name, shown, text_key
 from whytree.tree.features import Feature
+from whytree.tree.spelling import text_key
 from whytree.tree.training import Exclusion
 
 
@@ -83,7 +84,8 @@ def read_test_file(
         ):
             raise InvalidInput(
                 "unknown_label",
-                f"Line {table.line(int(unknown.argmax()))} has a target that the training file lacks.",
+                f"Line {table.line(int(unknown.argmax()))} has a target that the training file "
+                "lacks.",
             )
     except InvalidInput as error:
         raise InvalidInput(error.code, f"In `test_file`: {error.detail}") from None

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whytree.parallel import THREADS, map_threads
-from whytree.tree.features import Column
+from whytree.tree.features import AMOUNT, Column
 from whytree.tree.types import Floats, Ints
 
 FEW_VALUES = 32  # up to here, each value has its own bin at every depth
@@ -85,8 +85,15 @@ class Binned:
                         members, self.codes[part], values, bins, levels, lowest[part], highest[part]
                     )
                 )
+        self.level_slots = max(block.levels for block in self.blocks)
         # Costly blocks first, so that threads finish together.
         self.blocks.sort(key=lambda block: -len(block.columns) * (1 + block.mixed))
+
+    def column(self, feature: int, rows: Ints) -> Column:
+        place = self.places[feature]
+        levels = np.maximum(self.codes[place, rows] - self.width, AMOUNT)
+        amounts = self.values[place, rows] if self.is_number[feature] else None
+        return Column(amounts, levels if self.level_counts[feature] else None)
 
 
 def power_of_two(at_least: float) -> int:

@@ -45,7 +45,8 @@ class Criterion(ABC):
         """Sums by cell, as (channels, cells)."""
         key = cell if addends.layer is None else addends.layer * np.intp(cells) + cell
         planes = [np.bincount(key, plane, self.layers * cells) for plane in addends.planes]
-        return self.channels(np.array(planes).reshape(len(planes), self.layers, cells))
+        sums: Floats = np.array(planes, dtype=None)
+        return self.channels(sums.reshape(len(planes), self.layers, cells))
 
     @abstractmethod
     def describe(self, pieces: list[Sample], nodes: int) -> NodeStats:
@@ -78,7 +79,7 @@ class Criterion(ABC):
     def agrees(self, left: Floats, total: Floats, direction: Ints) -> Bools:
         """Whether the mean moves from left to right as `direction` (1, -1 or 0) allows."""
         rise = self.means(total)[-1] - self.means(left)[-1]
-        return rise * direction >= 0
+        return np.asarray(rise * direction >= 0)
 
 
 class _Labels(Criterion):
@@ -104,19 +105,20 @@ class _Labels(Criterion):
         return NodeStats(self.rows(sums), weight, shares.T, self.impurity(shares))
 
     def _addends(self, sample: Sample) -> Addends:
-        layer: Ints = sample.target  # type: ignore[assignment]
-        return Addends(layer, [None] if self.counts_only else [sample.weights, None])
+        return Addends(sample.target, [None] if self.counts_only else [sample.weights, None])
 
     def addends(self, sample: Sample, stats: NodeStats, for_bounds: bool) -> Addends:
         return self._addends(sample)
 
     def channels(self, planes: Floats) -> Floats:
         if self.counts_only:
-            return planes[0]
+            return np.asarray(planes[0])
         return np.concatenate([planes[0], planes[1].sum(axis=0, keepdims=True)])
 
     def _weight(self, sums: Floats) -> Floats:
-        return sums[0] + sums[1] if self.layers == 2 else sums[: self.layers].sum(axis=0)
+        return np.asarray(
+            sums[0] + sums[1] if self.layers == 2 else sums[: self.layers].sum(axis=0)
+        )
 
     def rows(self, sums: Floats) -> Floats:
         return self._weight(sums) if self.counts_only else sums[-1]
@@ -127,7 +129,7 @@ class _Labels(Criterion):
 
     def _gain(self, labels: Floats, side: Floats, total: Floats) -> Floats:
         terms = self._term(labels, side, total[: self.layers], self._weight(total))
-        return terms.sum(axis=0)
+        return np.asarray(terms.sum(axis=0))
 
     def gain(self, left: Floats, total: Floats) -> Floats:
         return self._gain(left[: self.layers], self._weight(left), total)
@@ -142,7 +144,7 @@ class _Labels(Criterion):
         corners = [(labels, side), (after, side + added), (labels, whole - added), (after, whole)]
         label_totals, weight = total[: self.layers], self._weight(total)
         terms = [self._term(label, size, label_totals, weight) for label, size in corners]
-        return np.maximum.reduce(terms).sum(axis=0)  # type: ignore[no-any-return]
+        return np.asarray(np.maximum.reduce(terms).sum(axis=0))
 
     def _two_corners(
         self, labels: Floats, added: Floats, side: Floats, total: Floats
@@ -158,7 +160,7 @@ class _Labels(Criterion):
 
 class Gini(_Labels):
     def impurity(self, shares: Floats) -> Floats:
-        return (shares * (1 - shares)).sum(axis=0)
+        return np.asarray((shares * (1 - shares)).sum(axis=0))
 
     def _term(self, label: Floats, side: Floats, label_total: Floats, weight: Floats) -> Floats:
         return _between_squares(label, side, label_total, weight)
@@ -181,7 +183,7 @@ class Gini(_Labels):
 
 class Entropy(_Labels):
     def impurity(self, shares: Floats) -> Floats:
-        return np.abs(_times_log(shares, shares).sum(axis=0))
+        return np.asarray(np.abs(_times_log(shares, shares).sum(axis=0)))
 
     def _term(self, label: Floats, side: Floats, label_total: Floats, weight: Floats) -> Floats:
         other = np.maximum(label_total - label, 0)
@@ -236,10 +238,10 @@ class SquaredError(Criterion):
         return planes[:, 0]
 
     def rows(self, sums: Floats) -> Floats:
-        return sums[0]  # type: ignore[no-any-return]
+        return np.asarray(sums[0])
 
     def means(self, sums: Floats) -> Floats:
-        return (sums[self._residual] / (sums[self._weight] + _TINY))[None]  # type: ignore[no-any-return]
+        return np.asarray((sums[self._residual] / (sums[self._weight] + _TINY))[None])
 
     def gain(self, left: Floats, total: Floats) -> Floats:
         residual, weight = self._residual, self._weight

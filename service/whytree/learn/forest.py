@@ -1,5 +1,6 @@
 """Grown trees as arrays over their nodes, and the walk of binned rows through them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from whytree.learn.binning import Binned
 from whytree.parallel import map_threads
+from whytree.tree.boxes import Boxes, Forks, level_masks
 from whytree.tree.types import Bools, Floats, Ints
 
 PIECE_ROWS = 1 << 17
@@ -38,12 +40,19 @@ class Forest:
         return self.left >= 0
 
     @cached_property
-    def generations(self) -> list[Ints]:
+    def counts(self) -> Floats:
+        """(nodes, labels): the weight of each label."""
+        counts = self.value * self.weight[:, None]
+        whole = counts.round()  # undo the rounding of the shares
+        return np.where(np.abs(counts - whole) <= 1e-14 * counts, whole, counts)
+
+    @cached_property
+    def generations(self) -> Sequence[Ints]:
         """The nodes below the roots, depth by depth."""
         order = self.depth.argsort(kind="stable")
         return np.split(order, np.bincount(self.depth).cumsum()[:-1])[1:]
 
-    def totals(self, at_leaves: Floats) -> Floats:
+    def totals(self, at_leaves: Floats | Ints | Bools) -> Floats:
         """Each node's sum over the leaves below it."""
         sums = at_leaves.astype(float)
         for nodes in reversed(self.generations):
@@ -51,13 +60,16 @@ class Forest:
             sums[self.parent[lefts]] = sums[lefts] + sums[lefts + 1]
         return sums
 
-    def cut(self, keep_split: Bools, trees: Ints | None = None) -> "Forest":
-        """Without the splits not kept, and with only the given trees."""
-        alive = self.parent < 0
-        if trees is not None:
-            alive &= np.isin(self.tree, trees)
+    def survivors(self, keep_split: Bools, tree: int | None = None) -> Bools:
+        """The nodes that `cut` keeps, in the same order."""
+        alive = self.parent < 0 if tree is None else np.arange(len(self)) == tree
         for nodes in self.generations:
             alive[nodes] = (alive & keep_split)[self.parent[nodes]]
+        return alive
+
+    def cut(self, keep_split: Bools, tree: int | None = None) -> "Forest":
+        """Without the splits that are not kept, and if one is named, without the other trees."""
+        alive = self.survivors(keep_split, tree)
         place = alive.cumsum() - 1
         kept = Forest(*(getattr(self, field.name)[alive] for field in fields(self)))
         return replace(
@@ -67,8 +79,25 @@ class Forest:
             left=np.where((keep_split & self.is_split)[alive], place[kept.left], -1),
         )
 
+    def nodes_after_cut(self, keep_split: Bools) -> Ints:
+        """For each node, the node of the cut forest that then holds its rows."""
+        alive = self.survivors(keep_split)
+        place = alive.cumsum() - 1
+        for nodes in self.generations:
+            place[nodes] = np.where(alive[nodes], place[nodes], place[self.parent[nodes]])
+        return np.asarray(place)
+
+    def boxes(self, data: Binned) -> Boxes:
+        slots = np.arange(self.level_goes_right.shape[1])
+        exists = slots < data.level_counts[self.feature, None]
+        left, right = (
+            level_masks(exists & side) for side in (~self.level_goes_right, self.level_goes_right)
+        )
+        forks = Forks(self.left, self.left + 1, self.feature, self.threshold, left, right)
+        return Boxes(forks, data.is_number, data.level_counts)
+
     def only(self, tree: int) -> "Forest":
-        return self.cut(self.is_split, np.array([tree]))
+        return self.cut(self.is_split, tree)
 
     def leaves(self, data: Binned, rows: Ints, tree: Ints | int = 0) -> Ints:
         """The leaf that each row reaches in its tree."""

@@ -25,6 +25,7 @@ class Limits:
     min_leaf_rows: int = 1
     directions: Ints | None = None  # by feature: 1 if the mean may only rise, -1 fall, 0 free
     thorough: bool = False  # try every subset of few levels, as a leaf size limit may need
+    level_price: float = 0.0  # handicaps subsets of many categories, which fit noise easily
     feature_share: float = 1.0  # each node sees a random share of the features
     seed: int = 0
 
@@ -52,16 +53,24 @@ class _Grower:
     def __init__(self, data: Binned, criterion: Criterion, limits: Limits) -> None:
         self.data, self.criterion, self.limits = data, criterion, limits
         self.random = np.random.default_rng(limits.seed) if limits.feature_share < 1 else None
-        self.level_slots = max(block.levels for block in data.blocks)
+        self.level_slots = data.level_slots
         self.nodes: list[tuple[Ints, Ints, Ints, Floats, Floats, Floats, Floats]] = []
         self.splits: list[tuple[Ints, Ints, Ints, Floats, Floats, Floats, Bools]] = []
         self.count = 0
         self.strengths, self.strength_trees = np.zeros(0), np.zeros(0, np.intp)
 
     def grow(self, sample: Sample) -> Forest:
-        self.trees = trees = int(sample.node.max()) + 1
+        trees = int(sample.node.max()) + 1
         roots, pieces = np.arange(trees), sample.pieces(PIECE_ROWS)
-        waiting = [self._new_level(np.full(trees, -1), roots, 0, np.full(trees, np.inf), pieces)]
+        waiting = [
+            self._new_level(
+                np.full(trees, -1),
+                roots,
+                0,
+                np.full(trees, np.inf),
+                pieces,
+            )
+        ]
         while waiting:
             level = waiting.pop()
             if level.depth < self.limits.max_depth and (is_open := self._open(level)).any():
@@ -79,7 +88,12 @@ class _Grower:
         return Forest(*nodes, *splits)
 
     def _new_level(
-        self, parent: Ints, tree: Ints, depth: int, weakest: Floats, pieces: list[Sample]
+        self,
+        parent: Ints,
+        tree: Ints,
+        depth: int,
+        weakest: Floats,
+        pieces: list[Sample],
     ) -> _Level:
         stats = self.criterion.describe(pieces, len(parent))
         depths = np.full(len(parent), depth)
@@ -137,7 +151,7 @@ class _Grower:
             allowed = allowed & (draws < limits.feature_share * self.data.features)
         search = Search(
             criterion, level.pieces, stats, criterion.tolerance(stats), allowed,
-            limits.min_leaf_rows, limits.directions, limits.thorough,
+            limits.min_leaf_rows, limits.directions, limits.thorough, limits.level_price,
         )  # fmt: skip
         parents = level.parents
         if parents and any(had < each.bins for (had, _), each in zip(parents, slots, strict=True)):
@@ -226,5 +240,10 @@ def _narrowed(level: _Level, keep: Bools) -> _Level:
     stats = NodeStats(*(getattr(level.stats, field.name)[keep] for field in fields(NodeStats)))
     pieces = _rows_of(np.flatnonzero(keep), len(keep), level.pieces)
     return _Level(
-        level.ids[keep], level.tree[keep], level.depth, stats, level.weakest[keep], pieces
+        level.ids[keep],
+        level.tree[keep],
+        level.depth,
+        stats,
+        level.weakest[keep],
+        pieces,
     )

@@ -1,11 +1,12 @@
 """The rows that trees are grown on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from whytree.tree.types import Floats, Ints
+from whytree.tree.types import Floats, Ints, Targets
 
 
 @dataclass(frozen=True)
@@ -14,16 +15,16 @@ class Sample:
 
     rows: Ints | slice  # a slice lets passes over whole columns skip the gather
     node: Ints
-    target: Ints | Floats
+    target: Targets
     weights: Floats | None = None
 
     @classmethod
-    def whole(cls, target: Ints | Floats, weights: Floats | None = None) -> "Sample":
+    def whole(cls, target: Targets, weights: Floats | None = None) -> "Sample":
         return cls(slice(0, len(target)), np.zeros(len(target), np.intp), target, weights)
 
     @classmethod
     def for_trees(
-        cls, row_sets: list[Ints], target: Ints | Floats, weights: Floats | None
+        cls, row_sets: Sequence[Ints], target: Targets, weights: Floats | None
     ) -> "Sample":
         """One tree for each set of rows."""
         rows = np.concatenate(row_sets)

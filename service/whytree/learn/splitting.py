@@ -16,6 +16,7 @@ from whytree.tree.types import Bools, Floats, Ints
 
 LEFT, RIGHT, ABSENT = 0, 1, 2
 _SCAN_CELLS = 1 << 18
+_Cuts = tuple[Ints, Ints, Floats, Ints, Floats, Floats]  # node, column, low, option, high, gain
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Search:
     min_leaf_rows: int
     directions: Ints | None
     thorough: bool
+    level_price: float
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,10 @@ class BlockSearch:
             direction = self.direction[:, None, None, None]
             valid[..., :-1] &= criterion.agrees(self.left[..., :-1], self.total, direction)
         self.gain = np.where(valid, self.raw_gain, -np.inf)
+        if search.level_price and self.options is not None and not bins:
+            choices = np.maximum(self.options.present.sum(axis=-1) - 2, 0)
+            noise = search.stats.impurity * search.stats.weight / search.stats.rows
+            self.gain -= (search.level_price * choices * noise)[:, :, None, None]
         self.best_edge = self.gain.max(axis=0).reshape(self.gain.shape[1], -1).max(axis=1)
 
     def finish(self, floor: Floats) -> Splits:
@@ -86,7 +92,7 @@ class BlockSearch:
         column, node, option, edge = np.unravel_index(reached, self.gain.shape)
         gain = self.gain.take(reached)
         low, high = np.zeros(len(gain)), np.full(len(gain), np.inf)
-        cuts = [(node, column, low, option, high, gain)]
+        cuts: list[_Cuts] = [(node, column, low, option, high, gain)]
         if bins := self.slots.bins:
             ranges = self.slots.value_ranges()
             lowest, highest = (np.repeat(r[:, None], len(floor), axis=1) for r in ranges)
@@ -109,9 +115,7 @@ class BlockSearch:
         feature = self.slots.block.columns[column]
         return Splits(node, gain[best], feature, low[best], high[best], sides)
 
-    def _cuts_inside_bins(
-        self, floor: Floats, lowest: Floats, highest: Floats
-    ) -> list[tuple[Ints, Ints, Floats, Ints, Floats, Floats]]:
+    def _cuts_inside_bins(self, floor: Floats, lowest: Floats, highest: Floats) -> list[_Cuts]:
         """Scan the promising bins, and write their true value ranges into the two arrays."""
         criterion, search = self.search.criterion, self.search
         inside = self.inside[:, :, :, None].astype(float, copy=False)
@@ -135,7 +139,7 @@ class BlockSearch:
 
         before = self.left[:, column, node, :, bin_].transpose(1, 2, 0).copy()
         total = self.total[:, column, node, 0, 0][:, None]
-        cuts = []
+        cuts: list[_Cuts] = []
         batch = max(_SCAN_CELLS // (before.shape[0] * before.shape[1]), 1)
         stops = np.unique(ends[np.searchsorted(ends, np.arange(0, len(order), batch), "right")])
         for start, stop in zip([0, *stops], [*stops, len(order)], strict=True):
@@ -202,4 +206,4 @@ def _order_within(group: Ints, value: Floats) -> Ints:
     keys |= np.arange(len(keys))
     keys.sort()
     keys &= 0xFFFFFFFF
-    return by_value[keys]
+    return np.asarray(by_value[keys])

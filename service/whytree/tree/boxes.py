@@ -88,4 +88,6 @@ class Boxes:
     def _overlap(self, one: Ints, other: Ints, feature: Ints) -> Bools:
         low = np.maximum(self.low[one, feature], self.low[other, feature])
         high = np.minimum(self.high[one, feature], self.high[other, feature])
-        return (low < high) | (self.levels[one, feature] & self.levels[other, feature] != 0)
+        return np.asarray(
+            (low < high) | (self.levels[one, feature] & self.levels[other, feature] != 0)
+        )

@@ -5,6 +5,7 @@ only levels. A number feature has amounts, and levels for its blanks and special
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -55,6 +56,21 @@ class Feature(Frozen):
         text = self.special.get(level, level)
         return f'"{text}"' if text.casefold() == "missing" or "," in text else text
 
+    def as_seen_in(self, column: "Column") -> "Feature":
+        """With only the levels that these rows have, and with their range."""
+        facts: dict[str, object] = {"levels": (), "blanks": False}
+        if column.levels is not None:
+            rows = np.bincount(column.levels - UNSEEN, minlength=len(self.levels) + 1 - UNSEEN)
+            blanks, *seen = (rows[BLANK - UNSEEN :] > 0).tolist()
+            facts = {"levels": tuple(compress(self.levels, seen)), "blanks": blanks}
+        if (amounts := column.amounts) is not None:
+            low, high = float(np.fmin.reduce(amounts)) + 0.0, float(np.fmax.reduce(amounts)) + 0.0
+            whole = not any((part > np.floor(part)).any() for part in (amounts[:1000], amounts))
+            facts |= {"minimum": low, "maximum": high, "whole": whole}
+            if np.isnan(low):
+                facts |= {"minimum": None, "maximum": None}
+        return self.model_copy(update=facts)
+
     @property
     def level_codes(self) -> range:
         """The codes of the levels that training saw."""
@@ -78,6 +94,14 @@ class Column:
             None if self.amounts is None else self.amounts[rows],
             None if self.levels is None else self.levels[rows],
         )
+
+    def recoded(self, old: Feature, new: Feature) -> "Column":
+        """With the level codes of `new`. A level that it lacks becomes `UNSEEN`."""
+        if self.levels is None or old.levels == new.levels:
+            return self
+        code = {level: code for code, level in enumerate(new.levels, 1)}
+        codes = [UNSEEN, AMOUNT, BLANK, *(code.get(level, UNSEEN) for level in old.levels)]
+        return Column(self.amounts, np.array(codes, np.int16).take(self.levels - UNSEEN))
 
 
 def number_text(value: float) -> str:

@@ -8,9 +8,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from whytree.answers import Decision
 from whytree.tree.features import Feature
 from whytree.tree.nodes import MAX_DEPTH, Node
-from whytree.tree.policy import Decision, Policy
+from whytree.tree.policy import Policy
 from whytree.tree.training import Training
 from whytree.tree.types import Frozen, Task
 
@@ -54,6 +55,10 @@ class Model(Frozen):
         names = {node.question.feature for node in self.nodes if node.question}
         names.update(rule.feature for rule in (self.policy.knock_outs if self.policy else ()))
         return tuple(self.feature_by_name[name] for name in sorted(names))
+
+    @cached_property
+    def inputs_with_blanks(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.inputs if feature.blanks)
 
     @cached_property
     def leaves(self) -> tuple[int, ...]:

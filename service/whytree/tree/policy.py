@@ -4,7 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from whytree.tree.features import Feature
+from whytree.answers import Decision
+from whytree.tree.features import BLANK, Feature
 from whytree.tree.types import Frozen, Share, Text
 
 
@@ -33,6 +34,11 @@ class KnockOut(Phrase):
     one_of: tuple[Text, ...] = Field((), description="Categories or special values that decline.")
     missing: Literal["decline", "refer", "pass"] = Field("refer", description="What a blank does.")
 
+    def codes(self, feature: Feature) -> list[int]:
+        """The codes of the levels that it declines."""
+        codes = [feature.levels.index(level) + 1 for level in self.one_of]
+        return [BLANK, *codes] if self.missing == "decline" else codes
+
     @model_validator(mode="after")
     def _can_fire_and_pass(self) -> Self:
         if (self.below, self.at_least, self.one_of) == (None, None, ()) and (
@@ -60,10 +66,7 @@ class Policy(Frozen):
             raise ValueError(f"refer_from must be below the cutoff, which is {self.cutoff}")
         return self
 
-    def decision(self, risk: float) -> "Decision":
+    def decision(self, risk: float) -> Decision:
         if risk >= self.cutoff:
             return "declined"
         return "referred" if self.refer_from is not None and risk >= self.refer_from else "approved"
-
-
-Decision = Literal["approved", "referred", "declined"]

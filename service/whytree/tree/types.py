@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
+Targets = NDArray[Any]  # positions among the labels, or amounts for regression
 Bools = NDArray[np.bool_]
 
 Task = Literal["decision", "classification", "regression"]

@@ -1,13 +1,15 @@
-"""Every option of a training."""
+"""The options that come with an uploaded file."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from whytree.ingest.options import ReadingOptions
+from whytree.ingest.options import FileOptions, ReadingOptions
 from whytree.tree.nodes import MAX_DEPTH
 from whytree.tree.training import CriterionName, ThresholdStyle
-from whytree.tree.types import Share
+from whytree.tree.types import Share, Text
+
+NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
 
 class TrainingOptions(ReadingOptions):
@@ -27,3 +29,30 @@ class TrainingOptions(ReadingOptions):
     holdout: float | None = Field(None, gt=0, lt=1, description="The share of rows to test on.")
     cutoff: Share | None = Field(None, description="Decline at or above this risk.")
     refer_from: Share | None = Field(None, description="Refer from this risk up to the cut-off.")
+
+
+ModelName = Annotated[
+    str, Field(pattern=f"^{NAME_PATTERN}$", description="A model's id or an alias.")
+]
+
+
+class ScoringOptions(FileOptions):
+    model: ModelName
+
+
+class BatchOptions(ScoringOptions):
+    record: bool = Field(True, description="False asks for a what-if that leaves no record.")
+
+
+class ComparisonOptions(ScoringOptions):
+    other: ModelName
+
+
+class GroupOptions(ScoringOptions):
+    group: Text = Field(description="A column that the model does not read.")
+
+
+class OutcomeOptions(ScoringOptions):
+    outcome: Text | None = Field(
+        None, description="Its column, if not named as the model's target."
+    )

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench openapi pins
+
+run: .venv/.runtime
+	$(BIN)/whytree serve
+
+test: .venv/.test
+	$(BIN)/pytest
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# `make bench ONLY=fitting` runs one part.
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+openapi: .venv/.runtime
+	$(BIN)/python -m whytree.api.openapi openapi
+
+# Moves every pinned version to the newest that pyproject.toml allows.
+pins: .venv/.test
+	$(BIN)/uv pip compile pyproject.toml --all-extras --upgrade --no-header --no-annotate -qo constraints.txt
+
+.venv/.runtime .venv/.test .venv/.bench: .venv/.%: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter runtime,$*),,[$*])"
+	touch $@

@@ -1,0 +1,214 @@
+"""The bodies that the service answers with. The client shares them: import only pydantic."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Value = bool | int | float | str | None
+Decision = Literal["approved", "referred", "declined"]
+Metrics = dict[str, float | None]
+
+
+class Problem(BaseModel):
+    """RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs.")
+    detail: str = Field(description="The cause and the way out.")
+
+
+class Step(BaseModel):
+    feature: str
+    question: str
+    threshold: float | None
+    value: Value
+    answer: bool | None = Field(description="Null if the question cannot judge the value.")
+    note: str | None = None
+
+
+class PrincipalReason(BaseModel):
+    feature: str
+    value: Value
+    text: str
+    code: str | None
+    on_path: bool
+
+
+class Recourse(BaseModel):
+    changes: dict[str, Value]
+
+
+class Answer(BaseModel):
+    """Decision models give `decision` and `risk`; the others give `prediction`."""
+
+    id: str | None = Field(None, description="The record's id. Absent under `record: false`.")
+    model: str
+    reference: str | None = None
+    decision: Decision | None = None
+    risk: float | None = None
+    prediction: str | float | None = None
+    probabilities: dict[str, float] | None = None
+    leaf: int | None
+    reason: str = Field(description="The exact path of questions.")
+    path: list[Step]
+    principal_reasons: list[PrincipalReason] = []
+    recourse: list[Recourse] = []
+    warnings: list[str]
+
+
+class ReviewReason(BaseModel):
+    text: str
+    code: str | None = None
+
+
+class Review(BaseModel):
+    number: int
+    at: datetime
+    by: str
+    reviewer: str | None
+    decision: Decision
+    reasons: list[ReviewReason]
+    note: str | None
+
+
+class Erasure(BaseModel):
+    at: datetime
+    by: str
+    why: str
+
+
+class Release(BaseModel):
+    """One move of an alias. `model` is null where the alias was removed."""
+
+    alias: str
+    number: int
+    model: str | None
+    previous: str | None
+    at: datetime
+    by: str
+    why: str | None
+
+
+class Record(Answer):
+    """The answer as it was issued, and what has happened since."""
+
+    id: str
+    at: datetime
+    caller: str
+    alias: str | None
+    release: Release | None = Field(
+        None, description="The move that had put the model behind the alias."
+    )
+    inputs: dict[str, Value] | None = Field(description="Null once they are erased.")
+    final_decision: Decision | None = Field(description="After the last review.")
+    reviews: list[Review]
+    erasure: Erasure | None
+
+
+class RecordPage(BaseModel):
+    decisions: list[Record]
+    next: str | None = Field(description="Send it as `after` for the next page.")
+
+
+class Replay(BaseModel):
+    matches: bool
+    differences: list[str] = Field(description="The fields that differ.")
+    replayed: Answer
+
+
+class Notice(BaseModel):
+    number: int
+    at: datetime
+    by: str
+    form: Literal["us", "eu"]
+    review: int = Field(description="The last review that it tells of, or 0.")
+    text: str
+    html: str
+
+
+class OfferedFeature(BaseModel):
+    name: str
+    type: Literal["number", "category"]
+
+
+class Input(OfferedFeature):
+    """A feature that every applicant must have."""
+
+    label: str | None
+    blanks: bool = Field(description="Whether training saw a blank.")
+    categories: list[str]
+    special: dict[str, str]
+    minimum: float | None
+    maximum: float | None
+    typical: Value
+
+
+class LeftOut(BaseModel):
+    name: str
+    why: str
+
+
+class LabelledMetrics(BaseModel):
+    train: Metrics
+    validation: Metrics | None
+    test: Metrics | None
+
+
+class ModelSummary(BaseModel):
+    id: str
+    task: Literal["decision", "classification", "regression"]
+    method: Literal["auto", "cart"]
+    target: str
+    labels: list[str]
+    adverse: str | None
+    cutoff: float | None
+    refer_from: float | None
+    revises: str | None
+    rows: int
+    leaves: int
+    features: list[OfferedFeature]
+    inputs: list[Input]
+    excluded: list[LeftOut]
+    allowed: list[LeftOut] = Field(description="Guards that `allow` overrode.")
+    directions: dict[str, dict[str, str]]
+    rules: list[str]
+    importances: dict[str, float]
+    metrics: LabelledMetrics
+    warnings: list[str]
+
+
+class ListedModel(BaseModel):
+    id: str
+    task: str
+    target: str
+    rows: int
+    leaves: int
+    revises: str | None
+    created_at: datetime
+    retired_at: datetime | None
+    retired_by: str | None
+    aliases: list[str]
+
+
+class ModelPage(BaseModel):
+    models: list[ListedModel]
+    next: str | None = Field(description="Send it as `after` for the next page.")
+
+
+class Alias(BaseModel):
+    name: str
+    model: str
+
+
+class Job(BaseModel):
+    id: str
+    kind: Literal["training", "batch"]
+    state: Literal["queued", "running", "done", "failed", "cancelled"]
+    stage: str
+    progress: float
+    model: str | None = Field(description="The model that a finished training made.")
+    result: str | None = Field(description="Where to get the result, once the job is done.")
+    error: Problem | None

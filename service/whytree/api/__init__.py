@@ -1,0 +1,1 @@
+"""HTTP: routes, wire formats, keys and limits."""

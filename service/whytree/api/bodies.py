@@ -1,0 +1,38 @@
+"""Reading request bodies, within their limits."""
+
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+
+import jiter
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
+
+from whytree.errors import InvalidInput, TooLarge
+
+
+async def chunks(
+    receive: Receive, headers: Mapping[bytes, bytes], limit: int
+) -> AsyncIterator[bytes]:
+    """A body that says it is too large is refused unread."""
+    size, more = 0, int(headers.get(b"content-length", 0)) <= limit
+    while more:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        size += len(chunk := message.get("body", b""))
+        if size > limit:
+            break
+        yield chunk
+        if not message.get("more_body"):
+            return
+    raise TooLarge("body_too_large", f"The body is over this route's limit of {limit:,} bytes.")
+
+
+def parse_json(text: bytes, what: str = "The body") -> Any:
+    """NaN is let through, so that its refusal can name the field."""
+    try:
+        return jiter.from_json(text, catch_duplicate_keys=True, cache_mode="keys")
+    except ValueError as error:
+        raise InvalidInput(
+            "invalid_json", f"{what} is not valid JSON: {str(error)[:200]}."
+        ) from None

@@ -1,0 +1,34 @@
+import { call, get } from "../api.js";
+import { action, card, form, h, input, labelled, modelLink, refresh, select, soft, table, time } from "../dom.js";
+
+async function aliasCard({ name }) {
+  const moves = await get(`aliases/${name}/history`);
+  const rollBack = async () => {
+    if (!confirm(`Send new applicants of ${name} back to model ${moves[0].previous}?`)) return;
+    await call("POST", `aliases/${name}/rollback`);
+    refresh();
+  };
+  return card(name,
+    table(["Time", "Model", "Before", "By", "Why"], moves.map((move) => [time(move.at), modelLink(move.model), modelLink(move.previous), move.by, move.why ?? ""]), true),
+    moves[0].previous && h("div", { class: "actions" }, action("Roll back", rollBack)));
+}
+
+export async function releasesPage() {
+  const [aliases, { models }] = await Promise.all([get("aliases"), get("models", { limit: 1000 })]);
+  const choices = models.filter((model) => !model.retired_at).map(({ id, target, leaves }) => [id, `${id.slice(0, 10)}: ${target}, ${leaves} leaves`]);
+  const fields = [
+    input("Alias", "name", { required: true, list: "aliases", placeholder: "production" }),
+    labelled("Model", select([["", "choose…"], ...choices], { name: "model", required: true })),
+    input("Why", "why"),
+    h("datalist", { id: "aliases" }, aliases.map(({ name }) => h("option", { value: name }))),
+  ];
+  const move = form(fields, "Release", async ({ name, ...release }) => {
+    await call("PUT", `aliases/${encodeURIComponent(name)}`, release);
+    refresh();
+  });
+  return [
+    h("h1", {}, "Releases"),
+    card("Move an alias", soft("Programs decide through an alias. From the moment it moves, they use the new model."), move),
+    await Promise.all(aliases.map(aliasCard)),
+  ];
+}

@@ -1,0 +1,244 @@
+"""A model's report, worked out from the model alone."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from whytree.answers import Metrics
+from whytree.evaluate.metrics import Tally, metrics_of, ratio, wilson_interval
+from whytree.tree.model import Model
+from whytree.tree.training import CurvePoint, Rival, Scores, Settings
+
+_CALIBRATION_BINS = 10
+_T_95 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+
+
+class CalibrationBin(BaseModel):
+    predicted: float
+    actual: float
+    weight: float
+
+
+class Cutoff(BaseModel):
+    """What declining at or above `cutoff` gives. The last two figures trace the ROC curve."""
+
+    cutoff: float
+    approval_rate: float
+    adverse_rate_approved: float | None
+    adverse_declined: float | None
+    good_declined: float | None
+
+
+class LabelFigures(BaseModel):
+    precision: float | None
+    recall: float | None
+
+
+class Performance(BaseModel):
+    rows: int
+    unscored_rows: int
+    metrics: Metrics
+    confusion_matrix: list[list[float]] | None = Field(
+        None, description="True label by predicted, in the order of `labels`."
+    )
+    by_label: dict[str, LabelFigures] = {}
+    calibration: list[CalibrationBin] = []
+    cutoffs: list[Cutoff] = []
+
+
+class NodeFacts(BaseModel):
+    node: int
+    question: str | None
+    feature: str | None
+    threshold: float | None
+    yes: int | None
+    no: int | None
+    rows: int
+    counts: list[float]
+    impurity: float
+
+
+class LeafFacts(BaseModel):
+    leaf: int
+    rule: str
+    outcome: str | float
+    rows: int
+    risk: float | None = None
+    observed: float | None = Field(None, description="The share among its own training rows.")
+    interval: tuple[float, float] | None = Field(description="95% limits, from training rows.")
+
+
+class SizeFigures(BaseModel):
+    leaves: int
+    impurity: float
+    train_error: float
+    validation_error: float | None
+    train_brier: float | None
+    validation_brier: float | None
+
+
+class DepthPoint(SizeFigures):
+    depth: int
+
+
+class AlphaPoint(SizeFigures):
+    alpha: float
+
+
+class PossibleReason(BaseModel):
+    feature: str
+    kind: str
+    text: str
+    notice_text: str
+    code: str | None
+    own_wording: bool
+
+
+class Report(BaseModel):
+    model: str
+    settings: Settings
+    labels: list[str]
+    train: Performance
+    validation: Performance | None
+    test: Performance | None
+    by_depth: list[DepthPoint]
+    pruning_path: list[AlphaPoint]
+    importances: dict[str, float]
+    leaves: list[LeafFacts]
+    nodes: list[NodeFacts]
+    readability_cost: list[Rival] = Field(description="Other kinds of model on the same folds.")
+    agreement: float | None = Field(description="How often resampled trees decide the same.")
+    reasons: list[PossibleReason] = Field(description="Every reason that the model can give.")
+    blanks_without_wording: list[str]
+
+
+def build_report(
+    model: Model,
+    questions: Mapping[int, str],
+    rules: Mapping[int, str],
+    reasons: list[PossibleReason],
+) -> Report:
+    training = model.training
+    return Report(
+        model=model.id,
+        settings=training.settings,
+        labels=list(model.labels),
+        train=_performance(model, training.train),
+        validation=training.validation and _performance(model, training.validation),
+        test=training.test and _performance(model, training.test),
+        by_depth=[
+            DepthPoint(depth=int(point.at), **_figures(point)) for point in training.by_depth
+        ],
+        pruning_path=[AlphaPoint(alpha=point.at, **_figures(point)) for point in training.by_alpha],
+        importances=importances(model),
+        leaves=[_leaf(model, leaf, rules[leaf]) for leaf in model.leaves],
+        nodes=[
+            NodeFacts(
+                node=index,
+                question=questions.get(index),
+                feature=node.question.feature if node.question else None,
+                threshold=node.question.below if node.question else None,
+                **node.model_dump(include={"yes", "no", "rows", "counts", "impurity"}),
+            )
+            for index, node in enumerate(model.nodes)
+        ],
+        readability_cost=list(training.rivals),
+        agreement=training.agreement,
+        reasons=reasons,
+        blanks_without_wording=[
+            r.feature for r in reasons if r.kind == "missing" and not r.own_wording
+        ],
+    )
+
+
+def importances(model: Model) -> dict[str, float]:
+    """Each feature's share of the fall in impurity."""
+    falls = dict.fromkeys((feature.name for feature in model.features), 0.0)
+    mass = [node.weight * node.impurity for node in model.nodes]
+    for index, node in enumerate(model.nodes):
+        if node.question and node.yes and node.no:
+            falls[node.question.feature] += max(mass[index] - mass[node.yes] - mass[node.no], 0)
+    total = sum(falls.values())
+    return {name: fall / total if total else 0.0 for name, fall in falls.items()}
+
+
+def _figures(point: CurvePoint) -> dict[str, float]:
+    return point.model_dump(exclude={"at"})
+
+
+def _leaf(model: Model, leaf: int, rule: str) -> LeafFacts:
+    node = model.nodes[leaf]
+    facts = LeafFacts(
+        leaf=leaf, rule=rule, outcome=model.outcome(leaf), rows=node.rows, interval=None
+    )
+    if model.labels:
+        label = 1 if model.policy else node.value.index(max(node.value))
+        facts.risk, facts.observed = (
+            node.value[1] if model.policy else None,
+            min(node.counts[label] / node.weight, 1),
+        )
+        low, high = wilson_interval(facts.observed, node.rows)
+        # A pooled or shrunk estimate rests on more than the leaf's rows, and may lie beyond them.
+        facts.interval = min(low, node.value[label]), max(high, node.value[label])
+    elif freedom := node.rows - 1:
+        t = _T_95.get(freedom, 1.96 + 2.372 / freedom + 3.3 / freedom**2)
+        half = t * (node.impurity / freedom) ** 0.5
+        facts.interval = node.value[0] - half, node.value[0] + half
+    return facts
+
+
+def _performance(model: Model, scores: Scores) -> Performance:
+    labels = len(model.labels)
+    metrics = metrics_of(scores, labels, model.policy)
+    performance = Performance(rows=scores.rows, unscored_rows=scores.unscored_rows, metrics=metrics)
+    if labels and scores.groups:
+        tally = Tally.of(scores, labels, model.policy)
+        matrix = tally.confusion()
+        performance.confusion_matrix = matrix.tolist()
+        performance.by_label = {
+            label: LabelFigures(
+                precision=ratio(matrix[at, at], matrix[:, at].sum()),
+                recall=ratio(matrix[at, at], matrix[at].sum()),
+            )
+            for at, label in enumerate(model.labels)
+        }
+        performance.calibration = _calibration(tally)
+        performance.cutoffs = _cutoffs(tally) if model.policy else []
+    return performance
+
+
+def _calibration(tally: Tally) -> list[CalibrationBin]:
+    """Of the second of two labels, or else of the likeliest."""
+    rows = np.arange(len(tally.counts))
+    label = np.ones_like(rows) if tally.counts.shape[1] == 2 else tally.probabilities.argmax(axis=1)
+    predicted, weight = tally.probabilities[rows, label], tally.counts.sum(axis=1)
+    order = predicted.argsort()
+    # Bins of about equal weight, which never part rows with one prediction.
+    before = np.append(0, weight[order].cumsum())[predicted[order].searchsorted(predicted)]
+    bin_ = (before / weight.sum() * _CALIBRATION_BINS).astype(np.intp)
+    sums = (
+        np.bincount(bin_, part) for part in (weight, weight * predicted, tally.counts[rows, label])
+    )
+    return [
+        CalibrationBin(predicted=expected / total, actual=actual / total, weight=total)
+        for total, expected, actual in zip(*sums, strict=True)
+        if total
+    ]
+
+
+def _cutoffs(tally: Tally) -> list[Cutoff]:
+    risks, adverse, good = tally.ranking(1)
+    bad, fine = (np.append(0, part.cumsum()) for part in (adverse, good))
+    # The last cut-off approves everyone, which is possible unless a risk is 1.
+    cutoffs = [*risks.tolist(), 1.0] if risks[-1] < 1 else risks.tolist()
+    return [
+        Cutoff(
+            cutoff=cutoff,
+            approval_rate=(bad[at] + fine[at]) / (bad[-1] + fine[-1]),
+            adverse_rate_approved=ratio(bad[at], bad[at] + fine[at]),
+            adverse_declined=ratio(bad[-1] - bad[at], bad[-1]),
+            good_declined=ratio(fine[-1] - fine[at], fine[-1]),
+        )
+        for at, cutoff in enumerate(cutoffs)
+    ]

@@ -1,0 +1,195 @@
+"""Decisions for any number of applicants. A single request is a batch of one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whytree.explain.approvals import Approvals
+from whytree.explain.questions import Questions, knock_out_text
+from whytree.explain.reasons import KINDS, LEVEL, NO_REASON, Reasoner
+from whytree.explain.recourse import Changes, Recourse
+from whytree.explain.wording import Wordings
+from whytree.tree.features import number_text
+from whytree.tree.model import Model
+from whytree.tree.routing import Router, Values
+from whytree.tree.types import Bools, Ints
+
+_CELLS_AT_ONCE = 1 << 22
+
+
+@dataclass(frozen=True)
+class Step:
+    feature: str
+    question: str
+    threshold: float | None
+    answer: bool | None  # None: the value is one that the question cannot judge
+
+
+@dataclass(frozen=True)
+class Ending:
+    """One way for a walk to end."""
+
+    outcome: str | float
+    leaf: int | None
+    line: str
+    steps: tuple[Step, ...]
+    asked: frozenset[str]
+
+    @property
+    def unjudged(self) -> str | None:
+        return self.steps[-1].feature if self.steps and self.steps[-1].answer is None else None
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Arrays by applicant."""
+
+    cells: Ints
+    node: Ints  # where the tree's walk stopped
+    ending: Ints  # that node, or a number past the nodes for a knock-out rule
+    reasons: Ints  # (applicants, most reasons), padded with NO_REASON
+    recourse: dict[int, list[Changes]]
+
+
+class Endings(dict[int, Ending]):
+    """After the nodes come two endings for each knock-out rule: it fired, or it could not tell."""
+
+    def __init__(self, questions: Questions) -> None:
+        self.questions, self.model = questions, questions.model
+
+    def __missing__(self, ending: int) -> Ending:
+        model, questions = self.model, self.questions
+        outcome: str | float
+        if ending >= len(model.nodes):
+            assert model.policy is not None
+            index, undecided = divmod(ending - len(model.nodes), 2)
+            rule = model.policy.knock_outs[index]
+            question = knock_out_text(rule, model.feature_by_name[rule.feature])
+            steps = [Step(rule.feature, question, None, None if undecided else True)]
+            outcome, leaf = "referred" if undecided else "declined", None
+            line = questions.knock_out_line(rule, not undecided)
+        else:
+            way: list[tuple[int, bool | None]] = [*questions.router.way_to(ending)]
+            leaf = None if model.nodes[ending].question else ending
+            way += [(ending, None)] if leaf is None else []
+            asked = [
+                (model.nodes[node].question, questions.texts[node], answer) for node, answer in way
+            ]
+            steps = [
+                Step(each.feature, text, each.below, answer) for each, text, answer in asked if each
+            ]
+            outcome, line = (
+                "referred" if leaf is None else model.outcome(leaf),
+                questions.line(ending),
+            )
+        self[ending] = Ending(
+            outcome, leaf, line, tuple(steps), frozenset(step.feature for step in steps)
+        )
+        return self[ending]
+
+
+class Decider:
+    def __init__(self, model: Model) -> None:
+        self.model, self.router = model, Router(model)
+        self.questions = Questions(self.router)
+        self.endings = Endings(self.questions)
+        self.is_leaf = self.router.forks.first < 0
+        ranges = [(feature.minimum, feature.maximum) for feature in model.inputs]
+        low, high = np.array(ranges, float).reshape(-1, 2).T[:, :, None]
+        # Far means by more than the range itself, or negative where training had no such amount.
+        self._least = np.where(low >= 0, np.maximum(2 * low - high, 0), 2 * low - high)
+        self._most = 2 * high - low
+
+    @cached_property
+    def approvals(self) -> Approvals:
+        return Approvals(self.router)
+
+    @cached_property
+    def reasoner(self) -> Reasoner:
+        return Reasoner(self.approvals)
+
+    @cached_property
+    def wordings(self) -> Wordings:
+        return Wordings(self.reasoner)
+
+    @cached_property
+    def _recourse(self) -> Recourse:
+        def is_approved(values: Values) -> Bools:
+            return self._approves[self._endings(self.router.cells(values))[1]]
+
+        return Recourse(self.approvals, is_approved)
+
+    @cached_property
+    def _outcome_by_ending(self) -> list[str | float | None]:
+        """None where a value could not be judged."""
+        model = self.model
+        rules = len(model.policy.knock_outs) if model.policy else 0
+        nodes = [model.outcome(at) if is_leaf else None for at, is_leaf in enumerate(self.is_leaf)]
+        return nodes + ["declined", None] * rules
+
+    @cached_property
+    def _approves(self) -> Bools:
+        return np.array([outcome == "approved" for outcome in self._outcome_by_ending])
+
+    @cached_property
+    def _unjudged(self) -> Bools:
+        return np.array([outcome is None for outcome in self._outcome_by_ending])
+
+    def _endings(self, cells: Ints) -> tuple[Ints, Ints]:
+        node = ending = self.router.walk(cells)
+        if self.model.policy and (rules := len(self.model.policy.knock_outs)):
+            # The first rule that fires wins. One that cannot tell only stops an approval.
+            fired, undecided = (
+                (table[cells] % (rules + 1)).min(axis=0)
+                for table in (self.approvals.fired, self.approvals.undecided)
+            )
+            stopped = (undecided < rules) & self._approves[node]
+            ending = np.where(stopped, len(self.is_leaf) + 2 * undecided + 1, node)
+            ending = np.where(fired < rules, len(self.is_leaf) + 2 * fired, ending)
+        return node, ending
+
+    def decide(self, values: Values, with_recourse: bool = False) -> Outcomes:
+        cells = self.router.cells(values)
+        node, ending = self._endings(cells)
+        found: list[tuple[Ints, Ints]] = []
+        rows: Ints
+        recourse: dict[int, list[Changes]] = {}
+        if self.model.policy and len(cells):
+            unjudged = self._unjudged[ending]
+            adverse = np.flatnonzero(~(self._approves[ending] | unjudged))
+            step = max(_CELLS_AT_ONCE // (len(cells) * max(len(self.approvals.leaves), 8)), 16)
+            for start in range(0, len(adverse), step):
+                rows = adverse[start : start + step]
+                reasons, fixes = self.reasoner.explain(cells.take(rows, axis=1))
+                found.append((rows, reasons))
+                if with_recourse:
+                    recourse.update(
+                        zip(
+                            rows.tolist(),
+                            self._recourse.offers(values.take(rows), fixes),
+                            strict=True,
+                        )
+                    )
+            if len(rows := np.flatnonzero(unjudged)):
+                # The model made no assessment, so the value that stopped it is the only reason.
+                place = [
+                    self.router.place[self.endings[at].steps[-1].feature]
+                    for at in ending[rows].tolist()
+                ]
+                found.append((rows, cells[place, rows, None] * KINDS + LEVEL))
+        table = np.full(
+            (len(node), max((part.shape[1] for _, part in found), default=0)), NO_REASON
+        )
+        for rows, part in found:
+            table[rows, : part.shape[1]] = part
+        return Outcomes(cells, node, ending, table, recourse)
+
+    def far_outside(self, values: Values) -> Bools:
+        """(inputs, applicants)"""
+        return np.asarray((values.amounts < self._least) | (values.amounts > self._most))
+
+    def range_warning(self, place: int) -> str:
+        feature = self.router.features[place]
+        low, high = (number_text(end or 0) for end in (feature.minimum, feature.maximum))
+        return f"{feature.name} is far outside the training range, {low} to {high}. Check its unit."

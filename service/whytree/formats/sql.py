@@ -1,0 +1,105 @@
+"""A model as one SELECT that runs unchanged on SQLite and PostgreSQL."""
+
+import math
+import string
+
+from whytree.formats.conditions import Condition, as_number, branches, fires, judges, spellings
+from whytree.tree.features import BLANK, Feature
+from whytree.tree.model import Model
+
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+def model_as_sql(model: Model) -> str:
+    """One flat CASE, because engines limit how deep one can be nested."""
+    place = {feature.name: index for index, feature in enumerate(model.inputs)}
+
+    def test(condition: Condition) -> str:
+        return _test(condition, place[condition.feature.name])
+
+    rules = model.policy.knock_outs if model.policy else ()
+    cases = [([test(fires(model, rule))], "'declined'") for rule in rules]
+    waiting: list[tuple[int, list[str]]] = [(0, [])]
+    while waiting:
+        node, tests = waiting.pop()
+        if model.nodes[node].question:
+            waiting += [
+                (child, [*tests, test(side)]) for side, child in branches(model, node)[::-1]
+            ]
+            continue
+        outcome = model.outcome(node)
+        if outcome == "approved":
+            tests += [test(judges(model, rule)) for rule in rules]
+        cases.append((tests, _text(outcome) if isinstance(outcome, str) else _number(outcome)))
+    whens = "".join(
+        f"    WHEN {' AND '.join(tests) or '1 = 1'} THEN {result}\n" for tests, result in cases
+    )
+    values = ",\n".join(
+        f"    {part}"
+        for name, at in place.items()
+        for part in _readings(model.feature_by_name[name], at)
+    )
+    otherwise, name = ("'referred'", "decision") if model.policy else ("NULL", "prediction")
+    source = f"  FROM (SELECT\n{values}\n  ) AS inputs\n" if values else ""
+    return (
+        f"-- Whytree model {model.id}\nSELECT applicants.*, (\n  SELECT CASE\n{whens}"
+        f"    ELSE {otherwise}\n  END\n{source}) AS {name}\nFROM applicants\n"
+    )
+
+
+def _readings(feature: Feature, place: int) -> list[str]:
+    """The column as `text_N`, and as `number_N`, which is NULL for all but a number or a band."""
+    column = 'applicants."' + feature.name.replace('"', '""') + '"'
+    text = f"LOWER(TRIM(COALESCE(CAST({column} AS TEXT), '')))"
+    if feature.type == "category":
+        return [f"{text} AS text_{place}"]
+    bands = "".join(
+        f"WHEN {text} = {_text(band.text.lower())} THEN {_number(band.value)} "
+        for band in feature.bands
+    )
+    # SQLite would cast any text to some number, so the text must have the shape of one.
+    rest = f"LTRIM(LTRIM({text}, '+-'), '0123456789.')"
+    shaped = f"LTRIM(LTRIM({rest}, 'e+-'), '0123456789') = '' AND SUBSTR({rest}, 1, 1) IN ('', 'e')"
+    has_digit = f"LTRIM({text}, '+-.e') <> ''"
+    number = (
+        f"CASE {bands}WHEN {shaped} AND {has_digit} THEN CAST({column} AS DOUBLE PRECISION) END"
+    )
+    return [f"{text} AS text_{place}", f"{number} AS number_{place}"]
+
+
+def _test(condition: Condition, place: int) -> str:
+    feature, number, parts = condition.feature, f"number_{place}", []
+    codes = {
+        code: as_number(level)
+        for code, level in enumerate(feature.levels, 1)
+        if feature.type == "number"
+    }
+    specials = [_number(each) for each in map(as_number, feature.special) if each is not None]
+    not_special = f" AND {number} NOT IN ({', '.join(specials)})" if specials else ""
+    if condition.below is not None:
+        parts.append(f"{number} < {_number(condition.below)}{not_special}")
+    if condition.at_least == -math.inf:
+        parts.append(f"{number} IS NOT NULL{not_special}")
+    elif condition.at_least is not None:
+        parts.append(f"{number} >= {_number(condition.at_least)}{not_special}")
+    if amounts := [
+        _number(each) for code in condition.codes if (each := codes.get(code)) is not None
+    ]:
+        parts.append(f"{number} IN ({', '.join(amounts)})")
+    if words := tuple(code for code in condition.codes if codes.get(code) is None):
+        texts = set(spellings(feature, words))
+        # SQLite lowers ASCII letters only, so other letters are listed in their usual cases.
+        for level in (feature.levels[code - 1] for code in words if code != BLANK):
+            texts |= {
+                form.translate(_ASCII_LOWER) for form in (level, level.upper(), level.title())
+            }
+        parts.append(f"text_{place} IN ({', '.join(map(_text, sorted(texts)))})")
+    return parts[0] if len(parts) == 1 else f"({' OR '.join(parts) or '1 = 0'})"
+
+
+def _text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _number(number: float) -> str:
+    return repr(number)

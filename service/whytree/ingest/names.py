@@ -1,0 +1,41 @@
+"""Names: their words, matching them to a header, and showing them in messages."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable
+
+from whytree.errors import InvalidInput
+from whytree.tree.spelling import text_key
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+
+
+def words_of(name: str) -> list[str]:
+    """`applicant_race-1` and `ApplicantRace1` both give applicant, race and 1."""
+    return [word.casefold() for word in _WORD.findall(name)]
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    by_key = {text_key(each[:200]): each for each in known}
+    nearest = difflib.get_close_matches(text_key(name[:200]), by_key, n=1)
+    return f" The nearest is {shown(by_key[nearest[0]])}." if nearest else ""
+
+
+def find_name(name: str, names: Collection[str], option: str) -> str:
+    """The column that an option means, as the header spells it."""
+    for each in names:
+        if text_key(each) == text_key(name):
+            return each
+    hint = suggestion(name, names) or f" The columns are {listed(names)}."
+    raise InvalidInput(
+        "unknown_column", f"`{option}` names {shown(name)}, which is no column.{hint}"
+    )
+
+
+def shown(text: str) -> str:
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def listed(texts: Collection[str], most: int = 12) -> str:
+    names = [shown(text) for text in list(texts)[:most]]
+    return ", ".join(names) + (f" and {len(texts) - most} more" if len(texts) > most else "")

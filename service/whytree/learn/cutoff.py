@@ -1,0 +1,21 @@
+"""The default cut-off."""
+
+import math
+
+import numpy as np
+
+from whytree.learn.thresholds import roundest
+from whytree.tree.types import Floats
+
+
+def default_cutoff(risks: Floats, weights: Floats, adverse_share: float) -> float:
+    """The one whose decline rate is nearest the adverse share, with leaves on both sides of it."""
+    distinct, place = np.unique(risks, return_inverse=True)
+    if len(distinct) == 1:
+        return 0.5
+    decline_rates = 1 - np.bincount(place, weights).cumsum()[:-1] / weights.sum()
+    misses = np.abs(decline_rates - adverse_share).round(12)
+    last_approved = len(misses) - 1 - int(misses[::-1].argmin())  # a tie declines fewer
+    low, high = distinct[last_approved : last_approved + 2].tolist()
+    # 1 is the roundest number of all, but it would hide how much room there is.
+    return roundest(low, high if high < 1 or low > 0.99 else math.nextafter(1, 0))

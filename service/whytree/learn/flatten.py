@@ -1,0 +1,53 @@
+"""From a grown tree to the model's node list."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whytree.learn.binning import Binned
+from whytree.learn.problem import Fit
+from whytree.tree.features import BLANK, Feature
+from whytree.tree.nodes import Node, Question
+
+
+def flatten(
+    fit: Fit, data: Binned, features: Sequence[Feature], has_labels: bool
+) -> tuple[Node, ...]:
+    tree, boxes = fit.tree, fit.tree.boxes(data)
+    sizes = 2 * tree.totals(~tree.is_split).astype(int) - 1
+    nodes: list[Node] = []
+    waiting = [0]
+    while waiting:
+        at = waiting.pop()
+        question = yes = no = None
+        if tree.is_split[at]:
+            feature, left = features[tree.feature[at]], int(tree.left[at])
+            masks = (int(boxes.levels[child, tree.feature[at]]) for child in (left, left + 1))
+            sides = [
+                [code for code in feature.level_codes if mask >> code + 1 & 1] for mask in masks
+            ]
+            below = float(tree.threshold[at]) if tree.threshold[at] < np.inf else None
+            # Yes is the side with the low amounts, or without amounts, or with the shorter list.
+            if feature.type == "number":
+                side = int(below is None)
+            else:
+                side = int((len(sides[1]), sides[1]) < (len(sides[0]), sides[0]))
+            levels = tuple(feature.levels[code - 1] for code in sides[side] if code != BLANK)
+            question = Question(
+                feature=feature.name, below=below, levels=levels, missing=BLANK in sides[side]
+            )
+            yes, no = len(nodes) + 1, len(nodes) + 1 + int(sizes[left + side])
+            waiting += [left + 1 - side, left + side]
+        nodes.append(
+            Node(
+                question=question,
+                yes=yes,
+                no=no,
+                rows=int(tree.rows[at]),
+                weight=float(tree.weight[at]),
+                counts=tuple(tree.counts[at].tolist()) if has_labels else (),
+                impurity=float(tree.impurity[at]),
+                value=tuple(fit.estimate[at].tolist()),
+            )
+        )
+    return tuple(nodes)

@@ -1,0 +1,70 @@
+"""Make declared directions hold over a whole tree, by pooling leaves that are out of order."""
+
+import heapq
+
+import numpy as np
+
+from whytree.learn.binning import Binned
+from whytree.learn.forest import Forest
+from whytree.tree.types import Floats, Ints
+
+
+def made_monotone(estimate: Floats, tree: Forest, data: Binned, directions: Ints) -> Floats:
+    """`estimate` has the shares of two labels by node, and directions speak of the second."""
+    if not directions[tree.feature[tree.is_split]].any():
+        return estimate
+    risks = pooled(estimate[:, 1], tree.weight, *_ordered_pairs(tree, data, directions))
+    return np.column_stack([1 - risks, risks])
+
+
+def _ordered_pairs(forest: Forest, data: Binned, directions: Ints) -> tuple[Ints, Ints]:
+    """Pairs of leaves where the first may not have the higher mean."""
+    boxes = forest.boxes(data)
+    left, right, feature = boxes.neighbours(directions != 0)
+    # Leaves that do not touch are ordered through the leaves between them.
+    touch = boxes.high[left, feature] == boxes.low[right, feature]
+    touch &= boxes.has_amounts(left, feature) & boxes.has_amounts(right, feature)
+    rises = directions[feature] > 0
+    return np.where(rises, left, right)[touch], np.where(rises, right, left)[touch]
+
+
+def pooled(means: Floats, weights: Floats, lower: Ints, upper: Ints) -> Floats:
+    """Generalised pool-adjacent-violators: each result is the true mean of a pool of leaves.
+
+    The pairs have no cycle, since each runs across one fork in that fork's fixed direction.
+    """
+    if (means[lower] <= means[upper]).all():
+        return means
+    below: dict[int, set[int]] = {node: set() for node in np.union1d(lower, upper).tolist()}
+    above: dict[int, list[int]] = {node: [] for node in below}
+    for low, high in zip(lower.tolist(), upper.tolist(), strict=True):
+        below[high].add(low)
+        above[low].append(high)
+    mean, weight, pool = means.tolist(), weights.tolist(), list(range(len(means)))
+
+    def find(node: int) -> int:
+        while pool[node] != node:
+            pool[node] = pool[pool[node]]
+            node = pool[node]
+        return node
+
+    blocked = {node: len(others) for node, others in below.items()}
+    ready = sorted((mean[node], node) for node, count in blocked.items() if not count)
+    while ready:
+        _, node = heapq.heappop(ready)
+        while others := {find(other) for other in below[node]} - {node}:
+            below[node] = others
+            worst = max(others, key=lambda other: (mean[other], other))
+            if mean[worst] <= mean[node]:
+                break
+            weight[node] += weight[worst]
+            mean[node] = min(
+                mean[node] + (mean[worst] - mean[node]) * weight[worst] / weight[node], mean[worst]
+            )
+            pool[worst] = node
+            below[node] |= below.pop(worst)
+        for later in above[node]:
+            blocked[later] -= 1
+            if not blocked[later]:
+                heapq.heappush(ready, (mean[later], later))
+    return np.array([mean[find(node)] for node in range(len(mean))])

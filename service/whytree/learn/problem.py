@@ -1,0 +1,53 @@
+"""What a method is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whytree.learn.binning import Binned
+from whytree.learn.criteria import Criterion
+from whytree.learn.forest import Forest
+from whytree.learn.samples import Sample
+from whytree.tree.features import Feature
+from whytree.tree.nodes import MAX_DEPTH
+from whytree.tree.training import Settings
+from whytree.tree.types import Floats, Ints, Targets
+
+
+@dataclass(frozen=True)
+class Problem:
+    data: Binned
+    features: Sequence[Feature]
+    target: Targets
+    weights: Floats | None
+    labels: int  # 0 for regression
+    is_decision: bool
+    criterion: Criterion
+    settings: Settings
+    directions: dict[int, int]  # as declared, by feature: 1 rises, -1 falls, 0 free
+
+    @property
+    def max_depth(self) -> int:
+        return self.settings.max_depth or MAX_DEPTH
+
+    def direction_array(self) -> Ints:
+        return np.array([self.directions.get(place, 0) for place in range(self.data.features)])
+
+    def sample(self, row_sets: list[Ints]) -> Sample:
+        if len(row_sets) == 1 and len(row_sets[0]) == self.data.rows:
+            return Sample.whole(self.target, self.weights)
+        return Sample.for_trees(row_sets, self.target, self.weights)
+
+    def weights_of(self, rows: Ints) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One tree. `tree.value` is what its rows showed, and `estimate` is what it predicts."""
+
+    tree: Forest
+    estimate: Floats
+    directions: Ints
+    unpruned: Forest

@@ -1,0 +1,173 @@
+"""The current schema. A change here needs a migration; a test compares the two."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)  # fmt: skip
+
+metadata = MetaData()
+# Ids sort by their bytes. PostgreSQL's usual collation would be slower, and no more right.
+Id = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def _text(name: str, nullable: bool = False) -> Column[str]:
+    return Column(name, Text, nullable=nullable)
+
+
+def _time(name: str, nullable: bool = False) -> Column[int]:
+    """Microseconds since 1970, in UTC."""
+    return Column(name, BigInteger, nullable=nullable)
+
+
+def _partial_index(name: str, *columns: str, unique: bool = False) -> Index:
+    present = text(f"{columns[0]} IS NOT NULL")
+    return Index(name, *columns, unique=unique, sqlite_where=present, postgresql_where=present)
+
+
+models = Table(
+    "models",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _time("created_at"),
+    _text("task"),
+    _text("target"),
+    Column("rows", BigInteger, nullable=False),
+    Column("leaves", Integer, nullable=False),
+    _text("revises", nullable=True),
+    _time("retired_at", nullable=True),
+    _text("retired_by", nullable=True),
+    Column("document", LargeBinary),  # empty where models are files
+)
+model_authors = Table(
+    "model_authors",
+    metadata,
+    Column("model", Id, primary_key=True),  # outlives the model, which may be imported again
+    Column("name", Text, primary_key=True),
+)
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("model", Id, ForeignKey("models.id"), nullable=False),
+)
+alias_moves = Table(
+    "alias_moves",
+    metadata,
+    Column("alias", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _time("at"),
+    _text("by"),
+    _text("previous", nullable=True),
+    _text("model", nullable=True),
+    _text("why", nullable=True),
+)
+# An answer without the applicant's values. Many decisions share one.
+explanations = Table("explanations", metadata, Column("id", Id, primary_key=True), _text("body"))
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", Id, primary_key=True),  # starts with its time
+    Column("model", Id, ForeignKey("models.id"), nullable=False),
+    _text("alias", nullable=True),
+    _text("caller"),
+    _text("reference", nullable=True),
+    _text("decision", nullable=True),
+    Column("explanation", Id, nullable=False),
+    _text("inputs", nullable=True),
+    _text("recourse", nullable=True),
+    _text("warnings", nullable=True),
+    _text("idempotency_key", nullable=True),
+    _text("request_hash", nullable=True),
+    Index("decisions_by_model", "model", "id"),
+    Index("decisions_by_decision", "decision", "id"),
+    _partial_index("decisions_by_reference", "reference", "id"),
+    _partial_index("decisions_by_key", "idempotency_key", "caller", unique=True),
+)
+batches = Table(
+    "batches",
+    metadata,
+    Column("caller", Text, primary_key=True),
+    Column("idempotency_key", Text, primary_key=True),
+    _text("request_hash"),
+    _text("id_prefix"),
+    _text("model"),
+)
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("decision_id", Id, ForeignKey("decisions.id"), primary_key=True),
+    _time("at"),
+    _text("by"),
+    _text("why"),
+)
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("decision_id", Id, ForeignKey("decisions.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _time("at"),
+    _text("by"),
+    _text("reviewer", nullable=True),
+    _text("decision"),
+    _text("reasons"),
+    _text("note", nullable=True),
+)
+notices = Table(
+    "notices",
+    metadata,
+    Column("decision_id", Id, ForeignKey("decisions.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _time("at"),
+    _text("by"),
+    _text("form"),
+    Column("review", Integer, nullable=False),  # the last review that it tells of, or 0
+    _text("text"),
+    _text("html"),
+)
+outcomes = Table(
+    "outcomes",
+    metadata,
+    Column("reference", Text, primary_key=True),
+    Column("adverse", Boolean, nullable=False),
+    _time("at"),
+)
+preferences = Table("preferences", metadata, Column("name", Text, primary_key=True), _text("body"))
+keys = Table(
+    "keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _text("hash"),
+    _text("roles"),
+    _time("created_at"),
+    _time("revoked_at", nullable=True),
+)
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _text("kind"),
+    _text("caller"),
+    _text("state"),
+    _text("stage"),
+    Column("progress", Double, nullable=False),
+    _time("seen_at"),
+    _text("model", nullable=True),
+    _text("error", nullable=True),
+)
+job_outputs = Table(
+    "job_outputs",
+    metadata,
+    Column("job", Id, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)

@@ -1,0 +1,97 @@
+"""The stored models: finding, loading, adding and removing them."""
+
+import threading
+from collections import OrderedDict
+
+from whytree.answers import ListedModel, ModelPage
+from whytree.errors import Conflict, InvalidInput
+from whytree.formats.model_json import dump_model, load_model
+from whytree.storage.clock import as_datetime
+from whytree.storage.database import log
+from whytree.storage.models import unknown_model
+from whytree.storage.store import Store
+from whytree.tree.model import Model
+from whytree.workflows.scoring import Scorer
+
+_MOST_LOADED = 32
+_MOST_LOADED_NODES = 500_000
+
+
+class Catalog:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._loaded: OrderedDict[str, Scorer] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def resolve(self, name: str) -> tuple[str, bool]:
+        """The id behind an id or alias, and whether that model is retired."""
+        if found := self.store.models.resolve([name]).get(name):
+            return found
+        raise unknown_model(name)
+
+    def find(self, name: str) -> Scorer:
+        return self.load(self.resolve(name)[0])
+
+    def load(self, model_id: str) -> Scorer:
+        """Models never change, so a loaded one stays good."""
+        with self._lock:
+            if model_id in self._loaded:
+                self._loaded.move_to_end(model_id)
+                return self._loaded[model_id]
+        scorer = Scorer(self._read(model_id))
+        with self._lock:
+            loaded = self._loaded
+            while loaded and (
+                len(loaded) >= _MOST_LOADED
+                or sum(len(s.model.nodes) for s in loaded.values()) > _MOST_LOADED_NODES
+            ):
+                loaded.popitem(last=False)
+            loaded[model_id] = scorer
+        return scorer
+
+    def _read(self, model_id: str) -> Model:
+        try:
+            model = load_model(self.store.models.document(model_id))
+        except InvalidInput as error:
+            cause = error.detail
+        else:
+            if model.id == model_id:
+                return model
+            cause = "Its file holds another model."
+        raise Conflict(
+            "damaged_model",
+            f"The stored model {model_id} is damaged. {cause} Import or train it again, or restore "
+            "a backup.",
+        )
+
+    def add(self, model: Model, author: str | None) -> None:
+        self.store.models.add(model, dump_model(model), author)
+
+    def adopt_files(self) -> None:
+        """List the sound model files that the database does not know."""
+        for model_id in self.store.models.unlisted_files():
+            try:
+                self.add(self._read(model_id), None)
+            except Conflict as error:
+                log.warning("%s", error.detail)
+
+    def page(self, limit: int, after: str | None) -> ModelPage:
+        rows, aliases = self.store.models.page(limit + 1, after), self.store.aliases.all()
+        models = [
+            ListedModel.model_validate(
+                dict(row._mapping)
+                | {
+                    "created_at": as_datetime(row.created_at),
+                    "retired_at": row.retired_at and as_datetime(row.retired_at),
+                    "aliases": [name for name, model_id in aliases.items() if model_id == row.id],
+                }
+            )
+            for row in rows[:limit]
+        ]
+        return ModelPage(models=models, next=models[-1].id if len(rows) > limit else None)
+
+    def delete(self, name: str) -> None:
+        self.store.models.delete(self.resolve(name)[0])
+
+    def set_retired(self, name: str, by: str | None) -> None:
+        self.store.models.set_retired(self.resolve(name)[0], by)

@@ -1,0 +1,47 @@
+"""The workflows of one running service, joined to one store."""
+
+from whytree.answers import ModelSummary
+from whytree.explain.decider import Decider
+from whytree.formats.model_json import load_model
+from whytree.settings import Settings
+from whytree.storage.store import Store
+from whytree.tree.model import Model
+from whytree.workflows.catalog import Catalog
+from whytree.workflows.deciding import Decisions
+from whytree.workflows.jobs import Jobs
+from whytree.workflows.notices import Notices
+from whytree.workflows.records import Records
+from whytree.workflows.releases import Releases
+from whytree.workflows.revising import Revision, revise
+from whytree.workflows.summary import summarise
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.store = settings, Store(settings.location)
+        self.catalog = Catalog(self.store)
+        self.catalog.adopt_files()
+        self.decisions = Decisions(self.catalog)
+        self.records = Records(self.catalog)
+        self.notices = Notices(self.records, settings.templates)
+        self.releases = Releases(self.catalog, settings.separate_release)
+        self.jobs = Jobs(self.catalog, settings)
+
+    def revise(self, name: str, revision: Revision, author: str) -> ModelSummary:
+        return self._add(revise(self.catalog.find(name).model, revision), author)
+
+    def import_model(self, document: bytes, author: str) -> ModelSummary:
+        return self._add(load_model(document), author)
+
+    def _add(self, model: Model, author: str) -> ModelSummary:
+        summary = summarise(Decider(model))
+        self.catalog.add(model, author)
+        return summary
+
+    def needs_key(self) -> bool:
+        """It asks the database every time, and so also shows that the database is there."""
+        return bool(self.store.keys.all()) or not self.settings.is_loopback
+
+    async def close(self) -> None:
+        await self.jobs.close()
+        self.store.close()

@@ -1,0 +1,162 @@
+"""From an uploaded file to a model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.errors import InvalidInput
+from whytree.evaluate.drift import frozen_bins
+from whytree.ingest.results import LabelledRows, TrainingData
+from whytree.ingest.training_file import read_test_file, read_training_file
+from whytree.learn.binning import Binned
+from whytree.learn.criteria import make_criterion
+from whytree.learn.flatten import flatten
+from whytree.learn.folds import content_order, latest_share, stratified_share
+from whytree.learn.problem import Problem
+from whytree.parallel import map_threads
+from whytree.tree.model import Model
+from whytree.tree.nodes import MAX_DEPTH
+from whytree.tree.training import FeatureDirection, Training
+from whytree.tree.types import Ints
+from whytree.workflows.options import TrainingOptions
+from whytree.workflows.revising import checked_policy, checked_wording
+from whytree.workflows.training_settings import SIGNS, check_options, declared_directions, settle
+from whytree.workflows.validation import Trial, cutoff_of, test_scores
+
+Progress = Callable[[str, float], None]
+
+
+def train(
+    data: bytes,
+    options: TrainingOptions,
+    test_data: bytes | None = None,
+    progress: Progress = lambda *_: None,
+) -> Model:
+    check_options(options, test_data is not None)
+    progress("reading", 0.0)
+    training = read_training_file(data, options)
+    del data
+    held_out = _hold_out(training, options.holdout) if options.holdout else None
+    settings = settle(options, training)
+    rows, features = training.rows, training.features
+    # Whole counts add up the same in any order. Anything else needs the rows in a fixed one.
+    if (
+        settings.folds
+        or settings.method == "auto"
+        or rows.weights is not None
+        or not training.labels
+    ):
+        training.rows = rows = _taken(rows, content_order(rows.columns, rows.target, rows.weights))
+    if test_data is not None:
+        held_out = read_test_file(test_data, options, training, features)
+    declared = declared_directions(training)
+    problem = Problem(
+        data=Binned(rows.columns),
+        features=features,
+        target=rows.target,
+        weights=rows.weights,
+        labels=len(training.labels),
+        is_decision=training.task == "decision",
+        criterion=make_criterion(
+            settings.criterion, len(training.labels), rows.weights is not None
+        ),
+        settings=settings,
+        directions=declared,
+    )
+    trial = Trial(problem, options.cutoff, progress)
+    progress("reporting", 0.95)
+    fit = trial.fit
+    asked = np.unique(fit.tree.feature[fit.tree.is_split]).tolist()
+    bins = map_threads(lambda place: frozen_bins(features[place], rows.columns[place]), asked)
+    cut_short = fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth
+    capped = [f"Growth stopped at the depth limit of {MAX_DEPTH}."] if cut_short else []
+    by_sign = {sign: direction for direction, sign in SIGNS.items()}
+    facts = Training(
+        settings=settings,
+        columns=training.column_names,
+        excluded=training.excluded,
+        allowed=training.allowed,
+        directions={
+            features[place].name: FeatureDirection(
+                direction=by_sign[sign], source="declared" if place in declared else "inferred"
+            )
+            for place, sign in enumerate(fit.directions.tolist())
+            if sign or place in declared
+        },
+        warnings=(*rows.warnings, *capped, *(held_out.warnings if held_out else ())),
+        bins={features[place].name: each for place, each in zip(asked, bins, strict=True)},
+        **trial.figures(),
+    )
+    policy = None
+    if problem.is_decision:
+        by_name = {feature.name: feature for feature in features}
+        policy = checked_policy(
+            cutoff=cutoff_of(fit, options.cutoff),
+            cutoff_is_default=options.cutoff is None,
+            refer_from=options.refer_from,
+            wording=checked_wording(
+                {name: each for name, each in training.column_options.items() if name in by_name},
+                by_name,
+            ),
+        )
+
+    def model_with(facts: Training) -> Model:
+        return Model(
+            format_version=1,
+            task=training.task,
+            target=training.target.name,
+            labels=training.labels,
+            features=tuple(features),
+            nodes=nodes,
+            policy=policy,
+            training=facts,
+        )
+
+    nodes = flatten(fit, problem.data, features, bool(training.labels))
+    if held_out is not None:
+        test = test_scores(
+            model_with(facts),
+            _taken(held_out, content_order(held_out.columns, held_out.target, held_out.weights)),
+        )
+        unscored = f"{test.unscored_rows:,} test row(s) met an unseen value, and were not scored."
+        warnings = facts.warnings + (unscored,) * bool(test.unscored_rows)
+        facts = facts.model_copy(update={"test": test, "warnings": warnings})
+    return model_with(facts)
+
+
+def _taken(rows: LabelledRows, at: Ints) -> LabelledRows:
+    columns = map_threads(lambda column: column.take(at), rows.columns)
+    return LabelledRows(
+        columns, rows.target[at], None if rows.weights is None else rows.weights[at], rows.warnings
+    )
+
+
+def _hold_out(training: TrainingData, share: float) -> LabelledRows:
+    """Takes the held-out rows out of `training`, whose features then know nothing of them."""
+    rows = training.rows
+    order = content_order(rows.columns, rows.target, rows.weights)
+    if training.times is None:
+        held = stratified_share(rows.target[order], share)
+    else:
+        held = latest_share(training.times[order], share)
+    if held.all() or not held.any():
+        cause = (
+            "the `split_by` column has one date"
+            if training.times is not None
+            else f"the file has {len(held):,} rows"
+        )
+        raise InvalidInput(
+            "invalid_holdout", f"`holdout={share}` leaves no rows on one side, as {cause}."
+        )
+    kept, held_out = _taken(rows, order[~held]), _taken(rows, order[held])
+    if training.labels and kept.target.min() == kept.target.max():
+        raise InvalidInput(
+            "one_label", "The rows left after `holdout` have only one label. Hold out fewer."
+        )
+    for place, feature in enumerate(training.features):
+        training.features[place] = seen = feature.as_seen_in(kept.columns[place])
+        for part in (kept, held_out):
+            part.columns[place] = part.columns[place].recoded(feature, seen)
+    training.rows = kept
+    return replace(held_out, warnings=[])

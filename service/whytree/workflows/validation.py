@@ -1,0 +1,191 @@
+"""Fitting a tree, and judging the whole procedure on rows that it did not see."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from whytree.evaluate.metrics import Tally, amount_scores, metrics_of
+from whytree.ingest.results import LabelledRows
+from whytree.learn.auto import fit_auto
+from whytree.learn.cart import fit_cart
+from whytree.learn.curves import size_curves
+from whytree.learn.cutoff import default_cutoff
+from whytree.learn.folds import stratified_folds
+from whytree.learn.lesson import Lesson
+from whytree.learn.problem import Fit, Problem
+from whytree.learn.rivals import rival_predictions
+from whytree.parallel import map_threads
+from whytree.tree.model import Model
+from whytree.tree.routing import Router, Values
+from whytree.tree.training import Rival, Scores
+from whytree.tree.types import Floats, Ints
+
+_PIECE_ROWS = 1 << 16
+
+
+def cutoff_of(fit: Fit, given: float | None) -> float:
+    leaves = ~fit.tree.is_split
+    if given is not None:
+        return given
+    return default_cutoff(fit.estimate[leaves, 1], fit.tree.weight[leaves], fit.tree.value[0, 1])
+
+
+class Trial:
+    """`fit` is the tree on every row; each fold repeats the whole method without its own rows."""
+
+    def __init__(
+        self, problem: Problem, cutoff: float | None, progress: Callable[[str, float], None]
+    ) -> None:
+        self.problem, self.cutoff = problem, cutoff
+        folds, everything = problem.settings.folds, np.arange(problem.data.rows)
+        fold = stratified_folds(problem.target, folds) if folds else everything
+        self.held_out = [np.flatnonzero(fold == each) for each in range(folds)]
+        self.learned_from = [np.flatnonzero(fold != each) for each in range(folds)]
+        self._rivals: list[dict[str, Floats]] = []
+        progress("fitting", 0.1)
+        if problem.settings.method == "cart":
+            self.fit, *self.fold_fits = fit_cart(
+                problem, [everything, *self.learned_from], progress
+            )
+        else:
+            started = count()
+
+            def run(rows: tuple[Ints, Ints]) -> tuple[Fit, dict[str, Floats]]:
+                turn = next(started)
+                progress("validating" if turn else "fitting", 0.1 + 0.85 * turn / (folds + 1))
+                lesson = Lesson(problem, *rows)
+                return fit_auto(lesson), rival_predictions(lesson) if len(rows[1]) else {}
+
+            parts = [
+                (everything, everything[:0]),
+                *zip(self.learned_from, self.held_out, strict=True),
+            ]
+            fits, rivals = zip(*map_threads(run, parts), strict=True)
+            (self.fit, *self.fold_fits), self._rivals = fits, list(rivals[1:])
+        pairs = zip(self.fold_fits, self.held_out, strict=True)
+        self._leaves = [fit.tree.leaves(problem.data, rows) for fit, rows in pairs]
+
+    def figures(self) -> dict[str, Any]:
+        """The fields of `Training` that say how good the tree is."""
+        folds = [
+            (fit.unpruned, rows) for fit, rows in zip(self.fold_fits, self.held_out, strict=True)
+        ]
+        by_depth, by_alpha = size_curves(self.problem, self.fit.unpruned, folds)
+        figures = {"train": self._train_scores(), "by_depth": by_depth, "by_alpha": by_alpha}
+        if not folds:
+            return figures
+        validation = self._validation_scores()
+        rivals = self._rival_figures(validation) if self._rivals else ()
+        return figures | {
+            "validation": validation,
+            "rivals": rivals,
+            "agreement": self._agreement(),
+        }
+
+    def _predicted(self, fit: Fit) -> Ints:
+        """Each node's label."""
+        if self.problem.is_decision:
+            return (fit.estimate[:, 1] >= cutoff_of(fit, self.cutoff)).astype(np.intp)
+        return np.asarray(fit.estimate.argmax(axis=1))
+
+    def _train_scores(self) -> Scores:
+        fit, tree, rows = self.fit, self.fit.tree, self.problem.data.rows
+        leaf = ~tree.is_split
+        if self.problem.labels:
+            return Tally(fit.estimate[leaf], self._predicted(fit)[leaf], tree.counts[leaf]).scores(
+                rows
+            )
+        error = tree.weight * (tree.impurity + (tree.value - fit.estimate)[:, 0] ** 2)
+        spread = tree.weight[0] * tree.impurity[0]
+        return Scores(
+            rows=rows, weight=tree.weight[0], squared_error=error[leaf].sum(), squared_spread=spread
+        )
+
+    def _validation_scores(self) -> Scores:
+        problem, folds = (
+            self.problem,
+            list(zip(self.fold_fits, self._leaves, self.held_out, strict=True)),
+        )
+        if not problem.labels:
+            return self._amount_scores([fit.estimate[leaf] for fit, leaf, _ in folds])
+        tallies = [
+            Tally.by_group(
+                fit.estimate,
+                self._predicted(fit),
+                leaf,
+                problem.target[rows],
+                problem.weights_of(rows),
+            )
+            for fit, leaf, rows in folds
+        ]
+        return Tally.joined(tallies).scores(problem.data.rows)
+
+    def _amount_scores(self, by_fold: list[Floats]) -> Scores:
+        rows = np.concatenate(self.held_out)
+        return amount_scores(
+            np.concatenate(by_fold)[:, 0], self.problem.target[rows], self.problem.weights_of(rows)
+        )
+
+    def _rival_figures(self, validation: Scores) -> tuple[Rival, ...]:
+        problem, rows = self.problem, np.concatenate(self.held_out)
+        figures = {"tree": metrics_of(validation, problem.labels)}
+        for name in self._rivals[0]:
+            by_fold = [each[name] for each in self._rivals]
+            if problem.labels:
+                shares = np.concatenate(by_fold)
+                truth = (
+                    shares,
+                    shares.argmax(axis=1),
+                    np.arange(len(rows)),
+                    problem.target[rows],
+                    problem.weights_of(rows),
+                )
+                figures[name] = Tally.by_group(*truth).metrics()
+            else:
+                figures[name] = metrics_of(self._amount_scores(by_fold), 0)
+        # The rest depend on a cut-off, which the rivals do not have.
+        fair = ("auc", "ks", "log_loss", "brier", "mse", "r2")
+        return tuple(
+            Rival.model_validate(
+                {"name": name, "metrics": {key: each[key] for key in fair if key in each}}
+            )
+            for name, each in figures.items()
+        )
+
+    def _agreement(self) -> float | None:
+        if not self.problem.labels:
+            return None
+        own, same = self._predicted(self.fit), 0
+        for fit, leaf, rows in zip(self.fold_fits, self._leaves, self.held_out, strict=True):
+            same += int(
+                np.count_nonzero(
+                    self._predicted(fit)[leaf] == own[self.fit.tree.leaves(self.problem.data, rows)]
+                )
+            )
+        return same / self.problem.data.rows
+
+
+def test_scores(model: Model, rows: LabelledRows) -> Scores:
+    """Test rows go through the finished model, just as applicants will."""
+    router, size = Router(model), len(rows.target)
+    by_name = dict(zip((feature.name for feature in model.features), rows.columns, strict=True))
+    stops = []
+    for start in range(0, size, _PIECE_ROWS):
+        columns = [
+            by_name[feature.name].take(slice(start, start + _PIECE_ROWS))
+            for feature in model.inputs
+        ]
+        stops.append(router.walk(router.cells(Values.of(columns, min(_PIECE_ROWS, size - start)))))
+    node = np.concatenate(stops)
+    scored = np.flatnonzero(router.forks.first[node] < 0)
+    node, target, unscored = node[scored], rows.target[scored], size - len(scored)
+    weights = np.ones(len(scored)) if rows.weights is None else rows.weights[scored]
+    values = np.array([each.value for each in model.nodes])
+    if not model.labels:
+        return amount_scores(values[node, 0], target, weights, unscored)
+    predicted = values[:, 1] >= model.policy.cutoff if model.policy else values.argmax(axis=1)
+    return Tally.by_group(values, predicted.astype(np.intp), node, target, weights).scores(
+        len(scored), unscored
+    )

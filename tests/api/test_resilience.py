@@ -1,0 +1,219 @@
+"""Crashes, full disks and restarts. No answered decision may be lost or recorded twice."""
+
+import re
+import resource
+import signal
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+
+import httpx
+import psutil
+
+from tests.api.test_jobs import ASYNC, SLOW
+from tests.live import (
+    APPROVED,
+    BIN,
+    DECLINED,
+    LOANS,
+    Server,
+    as_csv,
+    free_port,
+    ok,
+    refused,
+    rows_of,
+    wait_for,
+    whytree,
+)
+
+
+@contextmanager
+def load(urls, model, threads=8):
+    """Applicants arrive until the block ends. Each is sent again, with its key, until answered."""
+    answers, stop = {}, threading.Event()
+
+    def send(thread):
+        with httpx.Client(trust_env=False, timeout=30) as client:
+            deadline, number, attempt = time.monotonic() + 240, 0, thread
+            while not stop.is_set() and time.monotonic() < deadline:
+                reference, attempt = f"{thread}-{number}", attempt + 1
+                body = {"model": model, "features": DECLINED, "reference": reference}
+                with suppress(httpx.TransportError):
+                    response = client.post(
+                        f"{urls[attempt % len(urls)]}/predict",
+                        json=body,
+                        headers={"Idempotency-Key": reference},
+                    )
+                    if response.status_code != 503:
+                        answers[reference], number = ok(response), number + 1
+                time.sleep(0.02)
+
+    with ThreadPoolExecutor(threads) as pool:
+        sending = [pool.submit(send, thread) for thread in range(threads)]
+        try:
+            yield answers
+        finally:
+            stop.set()
+    for each in sending:
+        each.result()
+
+
+def more_answers(answers):
+    count = len(answers)
+    wait_for(lambda: len(answers) > count + 60)
+
+
+def assert_each_is_recorded_once(server, answers):
+    rows = [row for row in rows_of(ok(server.get("/decisions/export"))) if row["reference"]]
+    recorded = {row["reference"]: (row["id"], row["model"]) for row in rows}
+    assert len(recorded) == len(rows)
+    assert all(
+        recorded.get(reference) == (each["id"], each["model"])
+        for reference, each in answers.items()
+    )
+
+
+def test_kill_9_under_load_loses_no_answered_decision(tmp_path):
+    with Server(tmp_path) as server:
+        model = server.train_loans()
+        narrow = server.train(as_csv("x,y", [("300000.00", 0), ("300000.01", 1)]), adverse="1")
+        before = server.batch(model, LOANS)
+        with load([server.url], model["id"]) as answers:
+            for _ in range(4):
+                more_answers(answers)
+                server.stop(signal.SIGKILL)
+                server.start()
+        assert_each_is_recorded_once(server, answers)
+        assert server.batch(model, LOANS) == before
+        assert [server.predict(narrow, {"x": x})["decision"] for x in (300000, 300000.01)] == [
+            "approved",
+            "declined",
+        ]
+
+
+def test_a_damaged_model_file_affects_only_itself(tmp_path):
+    with Server(tmp_path) as server:
+        damaged, sound = server.train_loans(max_depth=2), server.train_loans()
+        server.stop()
+        file = server.store / "models" / f"{damaged['id']}.json"
+        file.write_bytes(file.read_bytes().replace(b'"below": ', b'"below": 1'))
+        (file.parent / f"{'0' * 24}.json").write_text("{")
+        server.start()
+        assert (
+            refused(server.try_predicting(damaged, DECLINED), 409, damaged["id"]) == "damaged_model"
+        )
+        assert server.predict(sound, DECLINED)["decision"] == "declined"
+        assert len(ok(server.get("/models"))["models"]) == 2
+        server.train_loans(max_depth=2)
+        assert server.predict(damaged, DECLINED)["decision"] == "declined"
+
+
+def test_a_record_that_cannot_be_written_gives_no_decision(tmp_path):
+    with Server(tmp_path, access_log=False) as server:
+        model, process = server.train_loans(), psutil.Process(server.process.pid)
+        server.predict(model, DECLINED)
+        # To the server, a limit on file size is a full disk.
+        process.rlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+        assert refused(server.try_predicting(model, DECLINED), 503) == "store_unavailable"
+        refused(
+            server.upload("/predict/batch", LOANS[:1000].rpartition(b"\n")[0], model=model["id"]),
+            503,
+        )
+        assert server.predict(model, DECLINED, record=False)["decision"] == "declined"
+        process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        server.predict(model, DECLINED)
+        assert len(ok(server.get("/decisions"))["decisions"]) == 2
+
+
+def test_every_worker_sees_a_move_at_once_and_metrics_add_up(tmp_path):
+    with Server(tmp_path, workers=2) as server:
+        models, fresh = (
+            [server.train_loans(max_depth=depth)["id"] for depth in (2, 3)],
+            {"Connection": "close"},
+        )
+        for turn in range(30):
+            ok(server.put("/aliases/live", json={"model": models[turn % 2]}, headers=fresh))
+            with ThreadPoolExecutor(4) as pool:
+                answers = pool.map(
+                    lambda _: server.predict("live", APPROVED, headers=fresh), range(4)
+                )
+            assert {answer["model"] for answer in answers} == {models[turn % 2]}
+        assert re.search(
+            r'whytree_decisions_total\{decision="approved"\} 120', ok(server.get("/metrics"))
+        )
+
+
+@contextmanager
+def dask(*arguments):
+    process = subprocess.Popen(
+        [BIN / "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"],
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_two_replicas_and_a_dask_cluster_survive_failures(tmp_path, postgres):
+    url, port = postgres.new_database(), str(free_port())
+    scheduler = f"tcp://127.0.0.1:{port}"
+    worker = ("worker", scheduler, "--nthreads", "1", "--no-nanny")
+    with ExitStack() as stack:
+        with Server(tmp_path / "laptop") as laptop:
+            old = laptop.train_loans(max_depth=2)
+            moved = laptop.predict(old, DECLINED)
+            assert whytree("restore", laptop.store, "--database-url", url).returncode == 0
+            document = laptop.export(old, "json")
+        stack.enter_context(dask("scheduler", "--port", port, "--dashboard-address", "127.0.0.1:0"))
+        doomed = stack.enter_context(dask(*worker))
+        one, two = (
+            stack.enter_context(Server(tmp_path / name, database_url=url, scheduler=scheduler))
+            for name in "ab"
+        )
+        assert (
+            ok(two.get(f"/decisions/{moved['id']}/replay"))["matches"]
+            and two.export(old, "json") == document
+        )
+
+        new = one.train_loans()
+        refused(one.try_training(LOANS, "nothing"), 422, "`target`")
+        assert two.predict(new, DECLINED)["decision"] == "declined"
+        ok(one.put("/aliases/live", json={"model": old["id"]}))
+        with load([one.url, two.url], "live") as answers:
+            more_answers(answers)
+            ok(one.put("/aliases/live", json={"model": new["id"]}))
+            assert two.predict("live", DECLINED)["model"] == new["id"]
+
+            job = ok(two.try_training(SLOW, adverse="1", max_depth=8, folds=10, headers=ASYNC))
+            wait_for(lambda: ok(one.get(f"/jobs/{job['id']}"))["progress"] > 0)
+            doomed.kill()
+            one.stop(signal.SIGKILL)
+            stack.enter_context(dask(*worker))
+            assert two.finished(job)["state"] == "done"
+
+            postgres.crash()
+            refused(two.get("/health"), 503)
+            ok(two.get("/health/live"))
+            postgres.start()
+            one.start()
+            more_answers(answers)
+        assert len(two.batch(new, LOANS + LOANS.partition(b"\n")[2] * 2, record=True)) == 6000
+        assert {answer["model"] for answer in answers.values()} == {old["id"], new["id"]}
+        assert_each_is_recorded_once(one, answers)
+        assert not one.store.exists()
+
+        assert whytree("backup", tmp_path / "backup", database_url=url).returncode == 0
+        assert (
+            whytree("restore", tmp_path / "backup", store=tmp_path / "again" / "store").returncode
+            == 0
+        )
+    with Server(tmp_path / "again") as restored:
+        assert_each_is_recorded_once(restored, answers)
+        assert all(
+            ok(restored.get(f"/decisions/{each['id']}/replay"))["matches"]
+            for each in answers.values()
+        )

@@ -1,0 +1,207 @@
+"""One suite, on SQLite and on PostgreSQL."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import event
+
+from tests.live import APPROVED, CREDITOR, DECLINED, LOANS
+from whytree.errors import Conflict, InvalidInput, NotFound
+from whytree.explain.notices import NoticeSettings
+from whytree.formats.model_json import dump_model
+from whytree.storage.clock import new_id_prefix, numbered_id, time_of
+from whytree.storage.copying import copy_store
+from whytree.storage.decisions import Filter
+from whytree.storage.store import Store
+from whytree.storage.tables import metadata
+from whytree.workflows import access
+from whytree.workflows.catalog import Catalog
+from whytree.workflows.deciding import Application, Decisions
+from whytree.workflows.notices import Notices
+from whytree.workflows.options import TrainingOptions
+from whytree.workflows.records import NewReview, Records
+from whytree.workflows.training import train
+
+MODEL, OTHER = (
+    train(LOANS, TrainingOptions(target="defaulted", method="cart", max_depth=depth))
+    for depth in (2, 3)
+)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, tmp_path):
+    return (
+        str(tmp_path / "store")
+        if request.param == "sqlite"
+        else request.getfixturevalue("postgres").new_database()
+    )
+
+
+@pytest.fixture
+def catalog(location):
+    catalog = Catalog(Store(location))
+    for model in (MODEL, OTHER):
+        catalog.add(model, "trainer")
+    yield catalog
+    catalog.store.close()
+
+
+def decide(catalog, features=DECLINED, count=1, key=None, reference=None):
+    return Decisions(catalog).decide(
+        [Application(MODEL.id, features, reference, True, "caller", key)] * count
+    )
+
+
+def in_parallel(work, count=8):
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(work, range(count)))
+
+
+def test_migrations_run_once_and_give_the_current_schema(location):
+    stores = in_parallel(lambda _: Store(location), 4)
+    with stores[0].database.writing() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InvalidInput, match="later release"):
+        Store(location)
+
+
+def test_models_keep_their_bytes_and_their_authors(catalog):
+    models = catalog.store.models
+    catalog.add(MODEL, "second")
+    assert models.document(MODEL.id) == dump_model(MODEL)
+    assert models.authors(MODEL.id) == {"trainer", "second"}
+    first = catalog.page(1, None)
+    assert [each.id for each in first.models + catalog.page(1, first.next).models] == [
+        OTHER.id,
+        MODEL.id,
+    ]
+    decide(catalog)
+    with pytest.raises(Conflict):
+        catalog.delete(MODEL.id)
+    catalog.delete(OTHER.id)
+    with pytest.raises(NotFound):
+        catalog.find(OTHER.id)
+
+
+def test_concurrent_moves_leave_an_unbroken_history(catalog):
+    aliases = catalog.store.aliases
+    in_parallel(lambda at: aliases.move("live", (MODEL, OTHER)[at % 2].id, "releaser", None))
+    history = aliases.history("live")
+    assert [move.previous for move in history] == [*(move.model for move in history[1:]), None]
+    assert catalog.resolve("live") == (history[0].model, False)
+
+
+def test_one_key_gives_one_record_across_writers(catalog):
+    answers = in_parallel(lambda _: decide(catalog, count=3, key="same"))
+    assert len({answer["id"] for each in answers for answer in each}) == 1
+    assert len(catalog.store.decisions.page(Filter(), 100, None)) == 1
+
+
+def test_follow_ups_are_numbered_and_a_notice_is_issued_once(catalog):
+    (answer,), records = decide(catalog), Records(catalog)
+    notices = Notices(records, None)
+    notices.set_settings(NoticeSettings(**CREDITOR))
+    assert {
+        each.number for each in in_parallel(lambda _: notices.current(answer["id"], None, "caller"))
+    } == {1}
+    reviews = in_parallel(
+        lambda _: records.review(answer["id"], NewReview(decision="approved"), "caller")
+    )
+    assert sorted(review.number for review in reviews) == list(range(1, 9))
+    assert records.erase(answer["id"], "auditor", "asked").inputs is None
+
+
+def test_outcomes_count_once_for_each_reference(catalog):
+    decisions = catalog.store.decisions
+    decide(catalog, count=2, reference="a")
+    decide(catalog, APPROVED, reference="b")
+    assert decisions.set_outcomes([("a", False), ("b", False), ("c", True)]) == 2
+    decisions.set_outcomes([("a", True)])
+    assert sorted(row[1:] for row in decisions.outcome_counts(Filter(model=MODEL.id))) == [
+        (False, 1),
+        (True, 1),
+    ]
+    assert sorted(times for _, times in decisions.counts(Filter())) == [1, 2]
+
+
+def test_a_job_that_has_ended_stays_ended(catalog, tmp_path):
+    jobs = catalog.store.jobs
+    jobs.add("job", "batch", "caller")
+    (tmp_path / "output").write_bytes(data := bytes(range(256)) * 20_000)
+    jobs.save_output("job", tmp_path / "output")
+    assert (jobs.update("job", state="cancelled"), jobs.update("job", state="done")) == (
+        True,
+        False,
+    )
+    assert (jobs.get("job").state, b"".join(jobs.output("job"))) == ("cancelled", data)
+
+
+def test_keys_are_stored_hashed(catalog):
+    key = access.create_key(catalog.store, "scorer", ["decide"])
+    assert key not in str(catalog.store.keys.all())
+    assert access.callers_by_hash(catalog.store)[access.key_hash(key.encode())].name == "scorer"
+    catalog.store.keys.revoke("scorer")
+    assert access.callers_by_hash(catalog.store) == {}
+    with pytest.raises(Conflict):
+        access.create_key(catalog.store, "scorer", ["audit"])
+
+
+def test_a_backup_taken_under_load_replays_every_decision(catalog, tmp_path):
+    before = [answer["id"] for answer in decide(catalog, count=300)]
+    catalog.store.aliases.move("live", MODEL.id, "releaser", None)
+    backup = Store(str(tmp_path / "backup"))
+    in_parallel(
+        lambda at: decide(catalog, APPROVED, 20) if at else copy_store(catalog.store, backup)
+    )
+    records = Records(Catalog(backup))
+    restored = [row.id for page in backup.decisions.pages(Filter(), False, 128) for row in page]
+    assert restored[:300] == before and len(restored) % 20 == 0
+    assert all(records.replay(each).matches for each in restored)
+    assert backup.aliases.all() == {"live": MODEL.id}
+    with pytest.raises(Conflict, match="already holds"):
+        copy_store(backup, catalog.store)
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        Filter(),
+        Filter(reference="r7", model=MODEL.id),
+        Filter(model=OTHER.id),
+        Filter(decision="referred", reviewed=False),
+        Filter(reviewed=True),
+        Filter(since=time_of(new_id_prefix())),
+    ],
+)
+def test_searches_use_indexes(catalog, wanted):
+    prefix, database = new_id_prefix(), catalog.store.database
+    rows = [
+        (
+            numbered_id(prefix, at),
+            MODEL.id,
+            None,
+            "caller",
+            f"r{at}",
+            "approved",
+            "e",
+            "{}",
+            *[None] * 4,
+        )
+        for at in range(8000)
+    ]
+    catalog.store.decisions.add(rows, {"e": "{}"})
+    with database.writing() as connection:
+        connection.exec_driver_sql("SELECT 1" if database.is_sqlite else "ANALYZE")
+    sent = []
+    event.listen(database.engine, "before_cursor_execute", lambda *call: sent.append(call[2:4]))
+    catalog.store.decisions.page(wanted, 50, rows[4000][0])
+    statement, parameters = sent[-1]
+    with database.reading() as connection:
+        explain = "EXPLAIN QUERY PLAN " if database.is_sqlite else "EXPLAIN "
+        plan = str(connection.exec_driver_sql(explain + statement, parameters).all())
+    assert not any(
+        slow in plan for slow in ("SCAN decisions", "TEMP B-TREE", "Seq Scan on decisions")
+    ), plan
