@@ -168,7 +168,3 @@ def main():
         return
     accuracy()
     speed()
-
-
-if __name__ == "__main__":
-    main()

@@ -6,7 +6,7 @@ import polars as pl
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.data import mixed_table
-from benchmarks.timing import median_seconds, print_header, print_row
+from benchmarks.timing import against, median_seconds, print_header, print_row
 from whytree.learn.binning import Binned
 from whytree.learn.criteria import make_criterion
 from whytree.learn.growing import Limits, grow
@@ -58,17 +58,17 @@ def fit_sklearn(matrix, target, criterion, depth):
 def compare(rows, width, kind, criterion, depth):
     columns, matrix, target = as_arrays(mixed_table(rows, width, kind, seed=rows + width))
     categories = [index for index, column in enumerate(columns) if column.amounts is None]
-    rivals = {"whytree": lambda: fit_whytree(columns, target, criterion, depth)}
+    rivals = {"ours": lambda: fit_whytree(columns, target, criterion, depth)}
     if (kind, criterion) == ("binary", "gini") and depth:
         rivals["lightgbm"] = lambda: fit_lightgbm(matrix, target, depth, categories)
     seconds = median_seconds(rivals, rounds=5)
     seconds |= median_seconds({"sklearn": lambda: fit_sklearn(matrix, target, criterion, depth)}, 1)
-    ours = seconds["whytree"]
-    peers = [
-        f"{seconds[name]:.3g} s ({seconds[name] / ours:.1f}x)" if name in seconds else ""
-        for name in ("lightgbm", "sklearn")
-    ]
-    print_row(f"{rows:,} by {width}, {kind}, {criterion}, depth {depth}", f"{ours:.3g} s", *peers)
+    ours, peers = seconds["ours"], [against(seconds, name) for name in ("lightgbm", "sklearn")]
+    print_row(
+        f"{rows:,} by {width}, {kind}, {criterion}, depth {depth or 'unlimited'}",
+        f"{ours:.3g} s",
+        *peers,
+    )
 
 
 def main():
@@ -81,7 +81,3 @@ def main():
     compare(100_000, 20, "binary", "gini", None)
     compare(100_000, 200, "binary", "gini", 8)
     compare(30_000, 20, "binary", "gini", 8)
-
-
-if __name__ == "__main__":
-    main()

@@ -15,6 +15,13 @@ def median_seconds(rivals, rounds=3):
     return {name: statistics.median(taken) for name, taken in seconds.items()}
 
 
+def against(seconds, peer):
+    """A peer's time, and how many times as fast Whytree was."""
+    return (
+        f"{seconds[peer]:.3g} s ({seconds[peer] / seconds['ours']:.1f}x)" if peer in seconds else ""
+    )
+
+
 def print_header(*names):
     print()
     print_row(*names)

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -102,7 +103,11 @@ class Server(httpx.Client):
     """`whytree serve` in a process of its own, and a client for it."""
 
     def __init__(self, folder, command=(BIN / "whytree", "serve"), **settings):
-        self.folder, self.command, self.port = Path(folder), command, free_port()
+        self.folder, self.command, self.port = (
+            Path(folder),
+            command,
+            settings.get("port") or free_port(),
+        )
         self.store, self.log = self.folder / "store", self.folder / "log"
         self.settings = {"store": self.store, "port": self.port} | settings
         self.url = f"http://127.0.0.1:{self.port}"
@@ -130,7 +135,11 @@ class Server(httpx.Client):
 
     def job_processes(self):
         children = psutil.Process(self.process.pid).children()
-        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+        commands = {}
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                commands[child] = " ".join(child.cmdline())
+        return [child for child, command in commands.items() if "spawn_main" in command]
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)

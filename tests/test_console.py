@@ -78,6 +78,7 @@ def test_from_an_upload_to_a_declined_applicants_notice(page, tmp_path):
         expect(page.locator(".js-plotly-plot")).to_have_count(7)
 
         follow(page, "Try an applicant")
+        expect(page.get_by_role("heading", name="Applicant")).to_be_visible()
         for name, value in DECLINED.items():
             field = page.get_by_label(name)
             field.select_option(value) if name == "housing" else field.fill(str(value))

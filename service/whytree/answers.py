@@ -26,7 +26,7 @@ class Step(BaseModel):
     threshold: float | None
     value: Value
     answer: bool | None = Field(description="Null if the question cannot judge the value.")
-    note: str | None = None
+    note: str | None = Field(None, exclude_if=lambda note: note is None)
 
 
 class PrincipalReason(BaseModel):

@@ -55,7 +55,8 @@ def test_every_route_refuses_a_missing_key_and_a_wrong_role(keyed, method, path,
 )
 def test_keys_and_sizes_are_checked_before_the_body_is_sent(keyed, role, path, status):
     key = f"Authorization: {keyed.keys[role]['Authorization']}\r\n" if role else ""
-    head = "Host: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\nContent-Length: 9999999999"
+    head = "Host: localhost\r\nContent-Length: 9999999999\r\n"
+    head += "Content-Type: multipart/form-data; boundary=x"
     with socket.create_connection(("127.0.0.1", keyed.port), timeout=10) as connection:
         connection.sendall(f"POST {path} HTTP/1.1\r\n{key}{head}\r\n\r\n".encode())
         assert connection.recv(4096).startswith(f"HTTP/1.1 {status}".encode())

@@ -72,8 +72,8 @@ def test_reasons_come_from_the_whole_tree(server, simple, income, years, reasons
 
 @pytest.mark.parametrize(
     "value",
-    ["NaN", '"NaN"', "1e999", '"1e999"', "-Infinity", '"inf"', "true", '"secret"', "[5]", '{"a": 1}', '"1,5"',
-     '5, "income": 6', "9" * 400, '"\\ud800"', '"5\\u0000"', "[" * 5000],
+    ["NaN", '"NaN"', "1e999", '"1e999"', "-Infinity", '"inf"', "true", '"secret"', "[5]",
+     '{"a": 1}', '"1,5"',     '5, "income": 6', "9" * 400, '"\\ud800"', '"5\\u0000"', "[" * 5000],
     ids=lambda value: value[:12],
 )  # fmt: skip
 def test_what_is_no_amount_is_refused_and_not_echoed(server, simple, value):

@@ -22,7 +22,9 @@ def wait_until_fitting(server, job):
 
 @pytest.fixture(scope="module")
 def narrow(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("narrow"), job_processes=1, max_queued_jobs=1) as server:
+    with Server(
+        tmp_path_factory.mktemp("narrow"), job_processes=1, max_queued_jobs=1, shutdown_seconds=1
+    ) as server:
         yield server
 
 

@@ -5,7 +5,8 @@ from whytree.answers import Answer
 from whytree.api import examples
 from whytree.api.openapi import published_files
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
+CHECKS += ",response_schema_conformance"
 
 
 def test_the_published_files_are_current():

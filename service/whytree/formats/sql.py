@@ -30,7 +30,10 @@ def model_as_sql(model: Model) -> str:
         outcome = model.outcome(node)
         if outcome == "approved":
             tests += [test(judges(model, rule)) for rule in rules]
-        cases.append((tests, _text(outcome) if isinstance(outcome, str) else _number(outcome)))
+        is_label = isinstance(outcome, str)
+        cases.append(
+            (tests, _text(str(outcome)) if is_label else f"CAST({outcome!r} AS DOUBLE PRECISION)")
+        )
     whens = "".join(
         f"    WHEN {' AND '.join(tests) or '1 = 1'} THEN {result}\n" for tests, result in cases
     )
@@ -57,13 +60,17 @@ def _readings(feature: Feature, place: int) -> list[str]:
         f"WHEN {text} = {_text(band.text.lower())} THEN {_number(band.value)} "
         for band in feature.bands
     )
-    # SQLite would cast any text to some number, so the text must have the shape of one.
-    rest = f"LTRIM(LTRIM({text}, '+-'), '0123456789.')"
-    shaped = f"LTRIM(LTRIM({rest}, 'e+-'), '0123456789') = '' AND SUBSTR({rest}, 1, 1) IN ('', 'e')"
-    has_digit = f"LTRIM({text}, '+-.e') <> ''"
-    number = (
-        f"CASE {bands}WHEN {shaped} AND {has_digit} THEN CAST({column} AS DOUBLE PRECISION) END"
-    )
+    # SQLite would cast any text to some number, so the text must have the shape of one. The two
+    # engines share no pattern syntax, so it is taken apart from the left.
+    unsigned = f"SUBSTR({text}, CASE WHEN SUBSTR({text}, 1, 1) IN ('+', '-') THEN 2 ELSE 1 END)"
+    exponent = f"LTRIM({unsigned}, '0123456789.')"
+    shape = [
+        f"RTRIM({exponent}, '0123456789') IN ('', 'e', 'e+', 'e-')",
+        f"{exponent} NOT IN ('e', 'e+', 'e-')",
+        f"{text} NOT LIKE '%.%.%'",
+        f"SUBSTR(LTRIM({unsigned}, '.'), 1, 1) NOT IN ('', 'e')",
+    ]
+    number = f"CASE {bands}WHEN {' AND '.join(shape)} THEN CAST({column} AS DOUBLE PRECISION) END"
     return [f"{text} AS text_{place}", f"{number} AS number_{place}"]
 
 

@@ -139,7 +139,7 @@ class Dask:
         alone = 0
         while not future.done():
             with suppress(TimeoutError):
-                await self._distributed.wait(future, timeout=1)
+                await future.result(timeout=1)
                 return
             alone = 0 if await client.nthreads() else alone + 1
             if alone > _SECONDS_WITHOUT_WORKERS:

@@ -1,0 +1,7 @@
+"""`python -m benchmarks [part ...]` prints the tables of docs/benchmarks.md."""
+
+import importlib
+import sys
+
+for part in sys.argv[1:] or ["fitting", "reading", "uploads", "serving", "scale", "accuracy"]:
+    importlib.import_module(f"benchmarks.{part}").main()
