@@ -70,6 +70,7 @@ def drive(server, path, bodies, connections, seconds=4, key=None):
     lines.write_text("".join(json.dumps(body) + "\n" for body in bodies))
     command = [
         "wrk",
+        "--timeout=30s",
         "-t1",
         f"-c{connections}",
         f"-d{seconds}s",

@@ -30,7 +30,7 @@ def objection(name, cells, **options):
         ("opened", ["Mar-19", "Dec-20", ""], "dates"),
         ("opened", ["1/2/2024", "13.02.2024"], "dates"),
         ("opened", [20240301, 20241231], "dates"),
-        ("app_date", [45000, 45100], "dates"),
+        ("opened", [45000, 45100], "dates"),
         ("branch", ["north"], "constant"),
         ("unused", [""], "empty"),
         ("MARRIAGE", [1, 2], "marital"),

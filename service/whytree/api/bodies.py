@@ -1,6 +1,6 @@
 """Reading request bodies, within their limits."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jiter
@@ -10,22 +10,28 @@ from starlette.types import Receive
 from whytree.errors import InvalidInput, TooLarge
 
 
-async def chunks(
-    receive: Receive, headers: Mapping[bytes, bytes], limit: int
-) -> AsyncIterator[bytes]:
-    """A body that says it is too large is refused unread."""
-    size, more = 0, int(headers.get(b"content-length", 0)) <= limit
-    while more:
+async def feed_body(
+    receive: Receive, headers: Mapping[bytes, bytes], limit: int, take: Callable[[bytes], object]
+) -> None:
+    """Hands over each chunk. A body that says it is too large is refused unread."""
+    size, fits = 0, int(headers.get(b"content-length", 0)) <= limit
+    while fits:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
         size += len(chunk := message.get("body", b""))
         if size > limit:
             break
-        yield chunk
+        take(chunk)
         if not message.get("more_body"):
             return
     raise TooLarge("body_too_large", f"The body is over this route's limit of {limit:,} bytes.")
+
+
+async def read_body(receive: Receive, headers: Mapping[bytes, bytes], limit: int) -> bytes:
+    parts: list[bytes] = []
+    await feed_body(receive, headers, limit, parts.append)
+    return b"".join(parts)
 
 
 def parse_json(text: bytes, what: str = "The body") -> Any:

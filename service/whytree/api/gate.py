@@ -16,6 +16,7 @@ from whytree.api.routing import require
 from whytree.api.telemetry import REQUEST_ID, observe
 from whytree.errors import WhytreeError
 from whytree.faults import unexpected
+from whytree.runtime import settle_garbage_collector
 from whytree.settings import Settings
 from whytree.workflows.service import Service
 
@@ -84,6 +85,7 @@ class Gate:
         except WhytreeError as error:
             return await send({"type": "lifespan.startup.failed", "message": error.detail})
         self._access, self._predictor = Access(service), predict.Predictor(service)
+        settle_garbage_collector()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await service.close()

@@ -1,6 +1,7 @@
 """POST /predict. It is plain ASGI, because FastAPI's routing costs more than a decision does."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -9,7 +10,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.types import Receive
 
-from whytree.api.bodies import chunks, parse_json
+from whytree.api.bodies import parse_json, read_body
 from whytree.api.problems import invalid_fields
 from whytree.api.telemetry import decision_counter
 from whytree.errors import InvalidInput, WhytreeError
@@ -21,6 +22,7 @@ from whytree.workflows.service import Service
 
 ROLES = ["decide"]
 _MOST_AT_ONCE = 256
+_PATIENCE_SECONDS = 0.02
 
 
 class PredictRequest(BaseModel):
@@ -51,7 +53,7 @@ class Predictor:
         self._thread = ThreadPoolExecutor(1, "whytree-decide")
 
     async def answer(self, receive: Receive, headers: Mapping[bytes, bytes], caller: str) -> bytes:
-        body = b"".join([chunk async for chunk in chunks(receive, headers, self._limit)])
+        body = await read_body(receive, headers, self._limit)
         try:
             sent = PredictRequest.model_validate(parse_json(body))
         except ValidationError as error:
@@ -66,13 +68,16 @@ class Predictor:
         return await answer
 
     async def _drain(self) -> None:
-        loop = asyncio.get_running_loop()
+        recorded: Counter[str] = Counter()
         try:
             while group := self._waiting[:_MOST_AT_ONCE]:
                 del self._waiting[:_MOST_AT_ONCE]
-                results = await loop.run_in_executor(
-                    self._thread, self._decide, [each for each, _ in group]
-                )
+                deciding = self._thread.submit(self._decide, [each for each, _ in group])
+                try:
+                    # Serving meanwhile would only fight the thread for the interpreter lock.
+                    results = deciding.result(_PATIENCE_SECONDS)
+                except TimeoutError:  # a slow store must not stop the other routes
+                    results = await asyncio.wrap_future(deciding)
                 for (_, answer), result in zip(group, results, strict=True):
                     if answer.done():  # its request was cancelled
                         continue
@@ -81,7 +86,10 @@ class Predictor:
                     else:
                         answer.set_result(orjson.dumps(result))
                         if "id" in result:
-                            decision_counter(result.get("decision", "prediction")).inc()
+                            recorded[result.get("decision", "prediction")] += 1
+                while recorded:
+                    decision, count = recorded.popitem()
+                    decision_counter(decision).inc(count)
         finally:
             self._draining = None
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.routing import APIRoute
 from starlette.types import Message
 
-from whytree.api.bodies import chunks, parse_json
+from whytree.api.bodies import parse_json, read_body
 from whytree.errors import Forbidden
 from whytree.workflows.access import ROLES, Caller
 from whytree.workflows.options import NAME_PATTERN
@@ -47,7 +47,7 @@ async def _with_checked_json(request: Request) -> Request:
         dict(request.scope["headers"]),
         request.app.state.service.settings.max_json_bytes,
     )
-    body = b"".join([chunk async for chunk in chunks(request.receive, headers, limit)])
+    body = await read_body(request.receive, headers, limit)
     if body:
         parse_json(body)
 

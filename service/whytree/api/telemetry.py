@@ -1,5 +1,6 @@
 """Logs as JSON lines, and Prometheus metrics. Neither holds a path, a query or a body."""
 
+import asyncio
 import logging
 import os
 from contextlib import suppress
@@ -12,6 +13,8 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, generate_la
 
 REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE"})
+_BYTES_A_WRITE = 3500  # a pipe keeps up to 4,096 bytes together, so workers' lines do not mix
+_unwritten = bytearray()
 _registry = CollectorRegistry()
 _seconds = Histogram(
     "whytree_request_seconds",
@@ -42,8 +45,17 @@ def observe(
             "time": datetime.now(UTC), "level": "info", "request_id": request_id, "method": method,
             "route": route, "status": status, "ms": round(seconds * 1000, 2), "caller": caller,
         }  # fmt: skip
-        with suppress(OSError):
-            os.write(2, orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+        if not _unwritten:
+            asyncio.get_running_loop().call_soon(_write_lines)
+        _unwritten.extend(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+        if len(_unwritten) > _BYTES_A_WRITE:
+            _write_lines()
+
+
+def _write_lines() -> None:
+    with suppress(OSError):
+        os.write(2, _unwritten)
+    _unwritten.clear()
 
 
 def metrics_text() -> bytes:

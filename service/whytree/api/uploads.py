@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from whytree.api.bodies import chunks, parse_json
+from whytree.api.bodies import feed_body, parse_json
 from whytree.api.problems import invalid_fields
 from whytree.errors import InvalidInput, TooLarge, Unavailable
 from whytree.settings import Settings
@@ -94,10 +94,8 @@ async def read_form(
                 name: getattr(form, name) for name in dir(form) if name.startswith("on_")
             }
             parser = MultipartParser(parameters[b"boundary"], callbacks)
-            async for chunk in chunks(
-                request.receive, dict(request.scope["headers"]), settings.max_upload_bytes
-            ):
-                parser.write(chunk)
+            headers = dict(request.scope["headers"])
+            await feed_body(request.receive, headers, settings.max_upload_bytes, parser.write)
     except FormParserError:
         form.ended = False
     except OSError as error:

@@ -12,7 +12,7 @@ export async function treeCard(model, report) {
   const picture = document.importNode(new DOMParser().parseFromString(text, "image/svg+xml").documentElement, true);
   // It shrinks a little to fit, but never so far that it cannot be read.
   const width = Number(picture.getAttribute("width"));
-  Object.assign(picture.style, { width: "100%", maxWidth: `${width * 1.15}px`, minWidth: `${width * 0.8}px` });
+  Object.assign(picture.style, { width: "100%", maxWidth: `${width * 1.15}px`, minWidth: `${width * 0.75}px` });
   const frame = h("div", { class: "tree scroll", tabindex: 0, role: "group", "aria-label": "The decision tree" }, picture);
 
   function light(answer) {

@@ -68,14 +68,15 @@ def parse(texts: pl.Series, mark: Mark, fits: Bools) -> tuple[Floats, dict[str, 
 
     `fits` is `readable(texts, mark)`. Plain decimals such as `5.1` are read under either mark.
     """
-    amounts = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    written = np.flatnonzero(fits if mark == "," else fits & np.isnan(amounts))
+    amounts = np.full(len(texts), np.nan)
+    written = np.flatnonzero(fits)
+    if len(others := np.flatnonzero(~fits)):
+        amounts[others] = texts.gather(others).cast(pl.Float64, strict=False).to_numpy()
     units: dict[str, Bools] = {}
     if len(written):
         part = texts if len(written) == len(texts) else texts.gather(written)
-        for unit in _units_in(part):
-            having = units.setdefault(unit_key(unit), np.zeros(len(texts), bool))
-            having[written] |= part.str.contains(unit, literal=True).to_numpy()
+        for unit, rows in _units_in(part):
+            units.setdefault(unit_key(unit), np.zeros(len(texts), bool))[written[rows]] = True
             part = part.str.replace_all(unit, "", literal=True)
         part = part.str.replace_all("," if mark == "." else ".", "", literal=True)
         if mark == ",":
@@ -91,13 +92,17 @@ def parse(texts: pl.Series, mark: Mark, fits: Bools) -> tuple[Floats, dict[str, 
     return amounts, units
 
 
-def _units_in(texts: pl.Series) -> list[str]:
-    """Each spelling of a unit, longest first. One pass for each is cheaper than extracting all."""
-    found: list[str] = []
-    while len(texts := texts.filter(texts.str.contains(UNIT))):
-        match = re.search(UNIT, texts[0])
-        if match is None:
+def _units_in(texts: pl.Series) -> list[tuple[str, Bools]]:
+    """Each spelling of a unit, longest first, with its cells. A pass for each beats extracting."""
+    found: dict[str, Bools] = {}
+    unexplained, rest = np.ones(len(texts), bool), texts
+    while len(rest):
+        example = rest[0]
+        if not re.search(UNIT, example):
+            example = next(iter(rest.filter(rest.str.contains(UNIT)).head(1)), "")
+        if (match := re.search(UNIT, example)) is None:
             break
-        found.append(match[0])
-        texts = texts.filter(~texts.str.contains(match[0], literal=True))
-    return sorted(found, key=len, reverse=True)
+        found[match[0]] = texts.str.contains(match[0], literal=True).to_numpy()
+        unexplained &= ~found[match[0]]
+        rest = texts.filter(unexplained)
+    return sorted(found.items(), key=lambda item: -len(item[0]))

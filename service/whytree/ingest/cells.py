@@ -24,17 +24,24 @@ class Cells:
         self.is_text = series.dtype == pl.String
         self._index: Ints | None = None
         if self.is_text:
-            series = series.fill_null("")
-            if series.head(_PROBE_ROWS).n_unique() < _PROBE_ROWS / 2 and len(series) > 1:
-                distinct = series.unique().sort()
-                self._index = series.cast(pl.Enum(distinct)).to_physical().to_numpy()
-                series = distinct
+            series = series.fill_null("") if series.has_nulls() else series
+            distinct = series.head(_PROBE_ROWS).unique()
+            if len(distinct) < _PROBE_ROWS / 2 and len(series) > 1:
+                coded = series.cast(pl.Enum(distinct), strict=False)
+                if coded.has_nulls():  # texts that the first rows lack
+                    distinct = series.unique()
+                    coded = series.cast(pl.Enum(distinct))
+                self._index, series = coded.to_physical().to_numpy(), distinct
         self.entries = series
 
     @cached_property
     def counts(self) -> Ints:
         """The rows of each entry."""
-        return np.ones(self.rows, np.intp) if self._index is None else np.bincount(self._index)
+        return (
+            np.ones(self.rows, np.intp)
+            if self._index is None
+            else np.bincount(self._index, minlength=len(self.entries))
+        )
 
     def by_row(self, by_entry: NDArray[Entry]) -> NDArray[Entry]:
         return by_entry if self._index is None else by_entry.take(self._index)
@@ -88,10 +95,16 @@ class Cells:
     def parsed(self, mark: Mark) -> tuple[Floats, dict[str, Bools]]:
         """By entry: the amounts, with NaN for the rest, and which carry each unit."""
         if not self.is_text:
-            return self.entries.cast(pl.Float64).to_numpy(), {}
+            return self._numbers, {}
         if mark not in self._parsed:
             self._parsed[mark] = amounts.parse(self.bare, mark, self.readable[mark])
         return self._parsed[mark]
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        # NumPy joins the chunks in a third of the time, as it asks for huge memory pages.
+        chunks = [chunk.to_numpy() for chunk in self.entries.get_chunks()]
+        return np.concatenate([np.zeros(0), *chunks], dtype=float)
 
     @cached_property
     def _parsed(self) -> dict[Mark, tuple[Floats, dict[str, Bools]]]:

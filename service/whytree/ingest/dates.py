@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from whytree.errors import InvalidInput
+from whytree.ingest.amounts import stripped
 from whytree.ingest.cells import Cells
 from whytree.ingest.names import shown
 from whytree.ingest.table import Table
@@ -38,6 +39,9 @@ _FORMATS = [
 
 def looks_like_dates(cells: Cells) -> bool:
     if not cells.is_text:
+        return False
+    spread = cells.entries.gather_every(len(cells.entries) // 5000 + 1)
+    if not stripped(spread).str.contains(DATE_PATTERN).any():
         return False
     dated = cells.counts @ cells.bare.str.contains(DATE_PATTERN).to_numpy()
     return bool(

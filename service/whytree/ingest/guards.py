@@ -17,6 +17,9 @@ _NUMBERING_WORDS = {
     "number", "no", "nr", "num", "nbr", "key", "ref", "reference", "index", "idx", "row",
     "seq", "serial", "phone", "unnamed",
 }  # fmt: skip
+_DATE_WORDS = {
+    "date", "dt", "timestamp", "datetime", "opened", "closed", "created", "updated", "submitted",
+}  # fmt: skip
 _AMOUNT_WORDS = re.compile(
     r"\b(?:amount|amt|income|salary|balance|score|value|debt|price|years?|months?|days|rate|ratio)\b"
 )
@@ -92,5 +95,6 @@ def _is_date_number(feature: Feature, column: Column, words: list[str]) -> bool:
         if ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
             return True
     spans = ((20_000, 60_000), (190_001, 210_012), (5e8, 5e9), (5e11, 5e12))
-    named = bool({"date", "dt", "timestamp", "datetime"} & set(words)) and "to" not in words
+    named = not _DATE_WORDS.isdisjoint(words) and "to" not in words
+    named = named and not _AMOUNT_WORDS.search(" ".join(words))
     return named and any(start <= low and high <= end for start, end in spans)

@@ -1,10 +1,11 @@
-"""Where the table lies in a file's text: its separator, its header, and any title and footer."""
+"""Where the table lies in a file's UTF-8 text: its separator, header, title and footer."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from whytree.errors import InvalidInput
@@ -15,7 +16,7 @@ from whytree.tree.spelling import text_key, tidy
 
 MAX_COLUMNS = 2000
 MAX_CELL_CHARACTERS = 131_072  # the csv module's own limit
-_HEAD_RECORDS = 200
+_HEAD_RECORDS = 120
 _TAIL_LINES = 30
 _SEPARATORS = "\t;|,"  # a comma is the likeliest to be inside cells, so it loses ties
 _NUMBER = re.compile("|".join(map(amount_pattern, MARKS)))
@@ -32,7 +33,7 @@ class Record:
     end: int  # the offset just past it
     cells: list[str]
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell.strip()]
 
@@ -53,7 +54,7 @@ class Layout:
 
 
 def records(
-    text: str,
+    text: bytes,
     separator: str,
     start: int = 0,
     end: int | None = None,
@@ -67,8 +68,8 @@ def records(
     def lines() -> Iterator[str]:
         nonlocal position
         while position < stop:
-            first, position = position, text.find("\n", position, stop) + 1 or stop
-            each = text[first:position]
+            first, position = position, text.find(b"\n", position, stop) + 1 or stop
+            each = text[first:position].decode()
             yield space_after_quote.sub('"', each) if '" ' in each else each
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=strict)
@@ -91,7 +92,7 @@ def unclosed_quote(line: int) -> InvalidInput:
     )
 
 
-def find_layout(text: str, options: FileOptions, wanted: Collection[str]) -> Layout:
+def find_layout(text: bytes, options: FileOptions, wanted: Collection[str]) -> Layout:
     """`wanted` are names that the header is expected to hold."""
     keys = {text_key(name) for name in wanted}
     separators = options.separator.replace("tab", "\t") if options.separator else _SEPARATORS
@@ -126,10 +127,10 @@ def find_layout(text: str, options: FileOptions, wanted: Collection[str]) -> Lay
     return Layout(separator, names, unnamed, header, rows, end, notes)
 
 
-def _offset_of_line(text: str, line: int) -> int:
+def _offset_of_line(text: bytes, line: int) -> int:
     offset = 0
     for _ in range(line - 1):
-        offset = text.find("\n", offset) + 1
+        offset = text.find(b"\n", offset) + 1
         if not offset:
             return len(text)
     return offset
@@ -142,6 +143,9 @@ def _usual_width(head: list[Record]) -> tuple[int, int]:
 
 
 def _named(record: Record, keys: set[str]) -> int:
+    joined = "".join(record.cells).casefold()
+    if joined.isascii() and not any(key.partition(" ")[0] in joined for key in keys):
+        return 0  # a quick test that spares most rows the slow one
     return len(keys.intersection(map(text_key, record.cells[: MAX_COLUMNS + 1])))
 
 
@@ -188,14 +192,14 @@ def _names(header: Record) -> list[str]:
 
 
 def _end_of_data(
-    text: str, separator: str, header: Record, rows: list[list[str]]
+    text: bytes, separator: str, header: Record, rows: list[list[str]]
 ) -> tuple[int, int]:
     """The offset past the last row of data, and the number of footer lines after it."""
     width, end, footers = len(header.cells), len(text), 0
     starts = Counter(text_key(row[0]) for row in rows)
     tail: list[tuple[int, Record]] = []
     while end > header.end and sum(bool(record.filled) for _, record in tail) < _TAIL_LINES:
-        start = max(text.rfind("\n", header.end, end - 1) + 1, header.end)
+        start = max(text.rfind(b"\n", header.end, end - 1) + 1, header.end)
         record = next(records(text, separator, start, end, strict=False), Record(0, end, []))
         if record.filled or not tail or tail[-1][1].filled:
             tail.append((start, record))
@@ -210,7 +214,7 @@ def _end_of_data(
                 len(above.cells) == width and 2 * len(above.filled) > width
                 for _, above in tail[place + 1 : block]
             )
-            in_cell = text.count('"', start, record.end) % 2
+            in_cell = text.count(b'"', start, record.end) % 2
             if width == 1 or in_cell or not _is_footer(record, width, set_apart, starts):
                 break
             footers += 1

@@ -8,7 +8,7 @@ from whytree.tree.types import Ints, Targets
 MIN_ROWS = 200
 LEAK = 0.92
 STRONG = 0.75
-_SCREEN_ROWS = 4000
+_SCREEN_ROWS = 1500
 
 
 def strength(column: Column, target: Targets, labels: int) -> float:

@@ -5,11 +5,14 @@ import io
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
 from bs4.dammit import UnicodeDammit
+from numpy.typing import NDArray
 
 from whytree.errors import InvalidInput
 from whytree.ingest.amounts import AMBIGUOUS, PLAIN, Mark
@@ -30,7 +33,7 @@ class Table:
 
     frame: pl.DataFrame
     layout: Layout
-    data: bytes
+    text: bytes
     decimal: Mark | None
     records: Ints | None = None  # each row's place among the file's records, once some are dropped
     faults: dict[int, InvalidInput] = field(default_factory=dict)  # by row
@@ -44,7 +47,7 @@ class Table:
         """Counted only when a message needs it."""
         place = row if self.records is None else int(self.records[row])
         header = self.layout.header
-        found = records(_decoded(self.data), self.layout.separator, header.end, self.layout.end, 1)
+        found = records(self.text, self.layout.separator, header.end, self.layout.end, 1)
         return _first_line(self.layout) - 1 + next(islice(found, place, None)).line
 
 
@@ -57,33 +60,59 @@ def read_table(
     keep_faults: bool = False,
 ) -> Table:
     """With `keep_faults`, a ragged or empty row becomes blanks and an entry in `faults`."""
-    text = _decoded(data)
+    text = _as_utf8(data)
     layout = find_layout(text, options, wanted)
-    body = text[layout.header.end : layout.end].encode()
-    del text
     texts = {text_key(name) for name in (*as_text, *filter(is_code, layout.names))}
     schema = _schema(layout, options, texts)
     faults: dict[int, InvalidInput] = {}
+    body = _Body(text[: layout.end], layout.header.end)
     frame = _read_regular(body, layout, schema)
     if frame is None:
-        body = _rewritten(data, layout, faults if keep_faults else None)
+        body = _Body(_rewritten(text, layout, faults if keep_faults else None), 0)
         frame = _parse(body, layout, schema)
-    table = Table(frame, layout, data, options.decimal, faults=faults)
-    if b'"' in body:
+    table = Table(frame, layout, text, options.decimal, faults=faults)
+    if body.has_quotes and body.lines > len(frame):
         _refuse_swallowed_rows(table)
     _drop_rows_without_data(table, keep_faults)
     return table
 
 
-def _decoded(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
+@dataclass(frozen=True)
+class _Body:
+    """The rows, which begin at `start`. Slicing them out would copy the whole file."""
+
+    text: bytes
+    start: int
+
+    @cached_property
+    def codes(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self.text, np.uint8)[self.start :]
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return self.text.find(b'"', self.start) >= 0
+
+    @cached_property
+    def lines(self) -> int:
+        return self.count("\n") + (not self.text.endswith(b"\n"))
+
+    def count(self, character: str) -> int:
+        pieces = (self.codes[at : at + _PIECE] for at in range(0, len(self.codes), _PIECE))
+        return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+
+
+def _as_utf8(data: bytes) -> bytes:
+    """With plain line ends."""
+    if not data.isascii():  # ASCII is UTF-8 as it stands
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        data = (decoded or "").encode()
+    if b"\0" in data:
         raise InvalidInput(
             "not_text",
             "The file is not text: it may be a workbook, an archive, or UTF-16 without a byte "
             "order mark. Save it as CSV in UTF-8.",
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def _first_line(layout: Layout) -> int:
@@ -92,7 +121,7 @@ def _first_line(layout: Layout) -> int:
 
 def _schema(layout: Layout, options: FileOptions, as_text: set[str]) -> dict[str, pl.DataType]:
     """Reading a column straight into numbers is fast. It is a bet, which `_parse` checks."""
-    has_commas = any(re.search("[0-9],[0-9]", cell) for row in layout.head for cell in row)
+    has_commas = re.search("[0-9],[0-9]", " ".join(map(" ".join, layout.head)))
     dot_is_decimal = options.decimal == "." or (
         options.decimal is None and layout.separator == "," and not has_commas
     )
@@ -111,64 +140,62 @@ def _schema(layout: Layout, options: FileOptions, as_text: set[str]) -> dict[str
     return schema
 
 
-def _parse(body: bytes, layout: Layout, schema: dict[str, pl.DataType]) -> pl.DataFrame:
-    if _count(body, "\n") > MAX_ROWS:
+def _parse(body: _Body, layout: Layout, schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    if len(body.codes) > MAX_ROWS * len(schema) and body.lines > MAX_ROWS:
         raise InvalidInput("too_many_rows", f"The file has over {MAX_ROWS:,} rows. Send a sample.")
-    # polars would take a body that starts like a zlib stream for one.
-    shield = b"\n" if body.startswith(b"x") else b""
-    # And it would let an empty cell too many pass at the very end.
-    body = shield + body + b"\n" * body.endswith(layout.separator.encode())
+    if not len(body.codes):
+        return pl.DataFrame(schema=schema)
+    # polars would take text that starts like a zlib stream for one, and would let an empty cell
+    # too many pass at the very end. A line end at either place prevents that.
+    before = b"\n" * body.text.startswith((b"x\x01", b"x^", b"x\xda"))
+    text = before + body.text + b"\n" * body.text.endswith(layout.separator.encode())
+    skipped = text.count(b"\n", 0, len(before) + body.start)
 
     def read(types: dict[str, pl.DataType]) -> pl.DataFrame:
         return pl.read_csv(
-            body, has_header=False, separator=layout.separator, schema=types,
-            skip_lines=len(shield),
-        )  # fmt: skip
+            text, has_header=False, separator=layout.separator, schema=types, skip_lines=skipped
+        )
 
-    if not body:
-        return pl.DataFrame(schema=schema)
     try:
         frame = read(schema)
         floats = [series for series in frame if series.dtype == pl.Float64]
-        if all(map_threads(lambda series: (series.abs() <= MAX_AMOUNT).all(), floats)):
+        if all(map_threads(_is_finite, floats, len(frame) > 100_000)):
             return frame
     except pl.exceptions.ComputeError:
         pass
     return read({name: pl.String() for name in schema})
 
 
+def _is_finite(series: pl.Series) -> bool:
+    ends: tuple[Any, Any] = series.nan_max(), series.min()
+    return all(end is None or abs(end) <= MAX_AMOUNT for end in ends)
+
+
 def _read_regular(
-    body: bytes, layout: Layout, schema: dict[str, pl.DataType]
+    body: _Body, layout: Layout, schema: dict[str, pl.DataType]
 ) -> pl.DataFrame | None:
     """None unless quotes are in their places and every row has all its cells.
 
     polars pads a short row in silence, so the separators are counted.
     """
-    quoted = b'"' in body
-    if quoted and not _quotes_are_regular(body, layout.separator):
+    quoted = body.has_quotes
+    if quoted and not _quotes_are_regular(body.codes, layout.separator):
         return None
-    if len(schema) == 1 and re.search(rb"(?m)^\s*\n", body):
+    if len(schema) == 1 and re.compile(rb"(?m)^\s*\n").search(body.text, body.start):
         return None
     try:
         frame = _parse(body, layout, schema)
     except pl.exceptions.PolarsError:
         return None
-    separators = _count(body, layout.separator)
+    separators = body.count(layout.separator)
     if quoted:
         inside = pl.col(pl.String).str.count_matches(layout.separator, literal=True).sum()
         separators -= int(frame.select(inside).to_numpy().sum())
     return frame if separators == len(frame) * (len(schema) - 1) else None
 
 
-def _count(body: bytes, character: str) -> int:
-    codes = np.frombuffer(body, np.uint8)
-    starts = range(0, len(codes), _PIECE)
-    return sum(int(np.count_nonzero(codes[at : at + _PIECE] == ord(character))) for at in starts)
-
-
-def _quotes_are_regular(body: bytes, separator: str) -> bool:
+def _quotes_are_regular(codes: NDArray[np.uint8], separator: str) -> bool:
     """Whether each quote opens a cell, closes one, or is doubled inside one."""
-    codes = np.frombuffer(body, np.uint8)
     is_border = np.zeros(256, bool)
     is_border[[ord(separator), ord("\n"), ord('"')]] = True
     seen = 0
@@ -181,13 +208,11 @@ def _quotes_are_regular(body: bytes, separator: str) -> bool:
     return seen % 2 == 0
 
 
-def _rewritten(data: bytes, layout: Layout, faults: dict[int, InvalidInput] | None) -> bytes:
+def _rewritten(text: bytes, layout: Layout, faults: dict[int, InvalidInput] | None) -> bytes:
     """The rows as regular CSV. Slower, but it can name the line that is wrong."""
     width, out = len(layout.names), io.StringIO()
     writer = csv.writer(out, delimiter=layout.separator, lineterminator="\n")
-    found = records(
-        _decoded(data), layout.separator, layout.header.end, layout.end, _first_line(layout)
-    )
+    found = records(text, layout.separator, layout.header.end, layout.end, _first_line(layout))
     for row, record in enumerate(found):
         if len(record.cells) == width:
             writer.writerow(record.cells)

@@ -56,7 +56,7 @@ class Binned:
         self.is_number = np.array([column.amounts is not None for column in columns])
         numbers = int(self.is_number.sum())
         self.codes = np.empty((self.features, self.rows), np.int16)
-        self.values = np.zeros((max(numbers, 1), self.rows))
+        self.values = np.empty((numbers, self.rows)) if numbers else np.zeros((1, self.rows))
         lowest = np.full((self.features, self.width), np.inf)
         highest = -lowest
 

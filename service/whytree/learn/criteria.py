@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whytree.learn.samples import Sample
+from whytree.parallel import map_threads
 from whytree.tree.types import Bools, Floats, Ints
 
 TIE = 1e-12  # gains this close, as a share of the node's impurity, are tied
@@ -33,6 +34,10 @@ class Addends:
     layer: Ints | None
     planes: list[Floats | None]  # None counts rows
 
+    def cells(self, cell: Ints, cells: int) -> Ints:
+        """Each row's place among (layers, cells)."""
+        return cell if self.layer is None else self.layer * np.intp(cells) + cell
+
 
 class Criterion(ABC):
     layers = 1
@@ -43,7 +48,7 @@ class Criterion(ABC):
 
     def tally(self, addends: Addends, cell: Ints, cells: int) -> Floats:
         """Sums by cell, as (channels, cells)."""
-        key = cell if addends.layer is None else addends.layer * np.intp(cells) + cell
+        key = addends.cells(cell, cells)
         planes = [np.bincount(key, plane, self.layers * cells) for plane in addends.planes]
         sums: Floats = np.array(planes, dtype=None)
         return self.channels(sums.reshape(len(planes), self.layers, cells))
@@ -98,8 +103,8 @@ class _Labels(Criterion):
         """One label's part of the gain: never negative, and convex in (`label`, `side`)."""
 
     def describe(self, pieces: list[Sample], nodes: int) -> NodeStats:
-        sums = sum(self.tally(self._addends(piece), piece.node, nodes + 1) for piece in pieces)
-        sums = np.asarray(sums, float)[:, :nodes]
+        parts = map_threads(lambda p: self.tally(self._addends(p), p.node, nodes + 1), pieces)
+        sums = np.asarray(sum(parts), float)[:, :nodes]
         weight = sums[: self.layers].sum(axis=0)
         shares = sums[: self.layers] / weight
         return NodeStats(self.rows(sums), weight, shares.T, self.impurity(shares))

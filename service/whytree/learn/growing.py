@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from whytree.learn.binning import THREADED_CELLS, Binned, power_of_two
-from whytree.learn.criteria import Criterion, NodeStats
+from whytree.learn.criteria import Addends, Criterion, NodeStats
 from whytree.learn.forest import PIECE_ROWS, Forest, Step
 from whytree.learn.histograms import Slots
 from whytree.learn.pruning import best_first
@@ -161,7 +161,12 @@ class _Grower:
             counted = np.arange(0, nodes, 2) + (stats.rows[1::2] < stats.rows[::2])
             pieces = _rows_of(counted, nodes, pieces)
         for_bounds = any(each.block.mixed for each in slots)
-        addends = [(piece, criterion.addends(piece, stats, for_bounds)) for piece in pieces]
+
+        def prepare(piece: Sample) -> tuple[Sample, Addends]:
+            addends = criterion.addends(piece, stats, for_bounds)
+            return piece.moved(addends.cells(piece.node, len(counted) + 1)), addends
+
+        addends = map_threads(prepare, pieces)
         threaded = sum(map(len, level.pieces)) * self.data.features > THREADED_CELLS
 
         def score_edges(block: int) -> tuple[BlockSearch, Floats]:

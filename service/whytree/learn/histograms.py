@@ -62,15 +62,15 @@ class Slots:
     def histogram(
         self, criterion: Criterion, pieces: list[tuple[Sample, Addends]], nodes: int
     ) -> Floats:
-        """Sums as (channels, columns, nodes, slots). Finished rows, at `nodes`, are dropped."""
+        """Sums as (channels, columns, nodes, slots). Finished rows, at `nodes`, are dropped.
+
+        Each piece's `node` is already its cell among (layers, nodes + 1).
+        """
         columns, cells = np.arange(len(self.block.columns)), criterion.layers * (nodes + 1)
         kind = np.intp if criterion.counts_only else float
         sums = np.zeros((len(pieces[0][1].planes), len(columns), cells * self.count), kind)
         for sample, addends in pieces:
-            cell = sample.node
-            if addends.layer is not None:
-                cell = addends.layer * np.intp(nodes + 1) + cell
-            for run, key in self._keys(sample, cell, cells, columns):
+            for run, key in self._keys(sample, sample.node, cells, columns):
                 for plane, into in zip(addends.planes, sums, strict=True):
                     weights = plane if plane is None or len(run) == 1 else np.tile(plane, len(run))
                     counted = np.bincount(key, weights, len(run) * cells * self.count)

@@ -17,14 +17,12 @@ from whytree.tree.model import ID_PATTERN, Model
 
 RELEASES = "releases"  # the lock for everything that aliases and deletion depend on
 _FACTS = [column for column in models.c if column.name != "document"]
-_NAMES: BindParameter[list[str]] = bindparam("names", expanding=True)
+_NAME: BindParameter[str] = bindparam("name")
 _RESOLVE = union_all(
-    select(models.c.id.label("name"), models.c.id, models.c.retired_at).where(
-        models.c.id.in_(_NAMES)
-    ),
+    select(models.c.id.label("name"), models.c.id, models.c.retired_at).where(models.c.id == _NAME),
     select(aliases.c.name, models.c.id, models.c.retired_at)
     .join(models)
-    .where(aliases.c.name.in_(_NAMES)),
+    .where(aliases.c.name == _NAME),
 )
 
 
@@ -81,7 +79,7 @@ class Models:
     def resolve(self, names: Collection[str]) -> dict[str, tuple[str, bool]]:
         """For each id or alias that exists: the model's id, and whether it is retired."""
         with self.database.reading() as connection:
-            found = connection.execute(_RESOLVE, {"names": list(names)}).all()
+            found = [row for name in names for row in connection.execute(_RESOLVE, {"name": name})]
         return {name: (model_id, retired_at is not None) for name, model_id, retired_at in found}
 
     def page(self, limit: int, after: str | None) -> list[Row[Any]]:

@@ -13,6 +13,7 @@ from whytree.errors import Conflict, TooLarge
 from whytree.explain.decider import Decider
 from whytree.ingest.inspection import inspect_file
 from whytree.ingest.options import ReadingOptions
+from whytree.runtime import settle_garbage_collector
 from whytree.storage.store import Store
 from whytree.workflows.batches import Batch
 from whytree.workflows.catalog import Catalog
@@ -104,6 +105,7 @@ def _catalog(location: str) -> Catalog:
 def warm_up(location: str) -> None:
     """Pay for imports and the first connection before the first job does."""
     _catalog(location)
+    settle_garbage_collector()
 
 
 def _reporter(task: Task, catalog: Catalog) -> Callable[[str, float], None]:

@@ -7,7 +7,7 @@ from fastapi import Body, Query, Request, Response
 
 from whytree.answers import ModelPage, ModelSummary
 from whytree.api import examples
-from whytree.api.bodies import chunks
+from whytree.api.bodies import read_body
 from whytree.api.pages import INERT
 from whytree.api.routing import ID_PATTERN, CallerName, ModelName, TheService, new_router, roles
 from whytree.api.tasks import ACCEPTED, PREFER, answer_with_task
@@ -70,12 +70,8 @@ async def import_model(
 ) -> ModelSummary:
     """Store an exported model under its own id, after checking all of it."""
     limit = min(MAX_MODEL_BYTES, service.settings.max_upload_bytes)
-    parts = [
-        chunk async for chunk in chunks(request.receive, dict(request.scope["headers"]), limit)
-    ]
-    return _created(
-        response, await asyncio.to_thread(service.import_model, b"".join(parts), caller)
-    )
+    document = await read_body(request.receive, dict(request.scope["headers"]), limit)
+    return _created(response, await asyncio.to_thread(service.import_model, document, caller))
 
 
 @router.get("/models", openapi_extra=roles())

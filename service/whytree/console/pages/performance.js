@@ -18,7 +18,7 @@ export function performanceTab(model, report) {
     report.readability_cost.length > 0 && rivalsCard(report),
     sizeCard("Error by depth", report.by_depth, ({ depth }) => depth, axis("depth", { dtick: Math.ceil(report.by_depth.length / 12) })),
     sizeCard("Error by alpha", report.pruning_path.filter(({ alpha }) => alpha > 0), ({ alpha }) => alpha,
-      axis("alpha (more pruning to the right)", { type: "log", dtick: 1, exponentformat: "power" })),
+      axis("alpha (more pruning to the right)", { type: "log", nticks: 5, exponentformat: "power" })),
     best.cutoffs.length > 0 && rocCard(sets),
     best.calibration.length > 0 && calibrationCard(sets),
     best.cutoffs.length > 0 && tradeOffCard(best, model),

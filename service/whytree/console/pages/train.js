@@ -68,7 +68,7 @@ function inspected(file, reading, reread) {
     option("Target", "target", [["", "choose…"], ...file.columns.map(({ name }) => name)], reading, reread, { adverse: null, task: null }),
     option("Task", "task", [["", file.task ? `inferred: ${file.task}` : "inferred"], "decision", "classification", "regression"], reading, reread, { adverse: null }),
     labels.length > 0 && option("Label that means decline", "adverse", [["", file.adverse ?? "choose…"], ...labels], reading, reread),
-    labelled("Method", select([["auto", "auto: the best small tree"], ["cart", "cart: the textbook tree"]], { name: "method" })),
+    labelled("Method", select([["auto", "auto (best small)"], ["cart", "cart (textbook)"]], { name: "method" })),
     input("Most leaves", "max_leaves", { type: "number", min: 2 }),
     input("Most depth", "max_depth", { type: "number", min: 1, max: 100 }),
   ];
