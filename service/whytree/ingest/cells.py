@@ -17,7 +17,10 @@ _PROBE_ROWS = 4000
 
 
 class Cells:
-    """A column as *entries*: its distinct texts where they repeat, or else all its cells."""
+    """A column as *entries*: its distinct texts where they repeat, or else all its cells.
+
+    Entries keep the file's order, so that a message names the first line at fault.
+    """
 
     def __init__(self, series: pl.Series) -> None:
         self.name, self.rows = series.name, len(series)
@@ -25,11 +28,11 @@ class Cells:
         self._index: Ints | None = None
         if self.is_text:
             series = series.fill_null("") if series.has_nulls() else series
-            distinct = series.head(_PROBE_ROWS).unique()
+            distinct = series.head(_PROBE_ROWS).unique(maintain_order=True)
             if len(distinct) < _PROBE_ROWS / 2 and len(series) > 1:
                 coded = series.cast(pl.Enum(distinct), strict=False)
                 if coded.has_nulls():  # texts that the first rows lack
-                    distinct = series.unique()
+                    distinct = series.unique(maintain_order=True)
                     coded = series.cast(pl.Enum(distinct))
                 self._index, series = coded.to_physical().to_numpy(), distinct
         self.entries = series
