@@ -11,14 +11,16 @@ Result = TypeVar("Result")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 8)
+THREADED_CELLS = 1_000_000  # on fewer, threads mostly wait for the interpreter lock
 _NAME = "whytree-array"
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix=_NAME)
 
 
 def map_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], worthwhile: bool = True
+    work: Callable[[Item], Result], items: Sequence[Item], cells: int = THREADED_CELLS
 ) -> list[Result]:
-    """`work` on each item, in order. Nested calls run inline, so the pool never waits on itself."""
-    if not worthwhile or len(items) < 2 or threading.current_thread().name.startswith(_NAME):
+    """`work` on each item, in order. `cells` is the size of the whole job, if it may be small."""
+    is_nested = threading.current_thread().name.startswith(_NAME)  # the pool must not await itself
+    if cells < THREADED_CELLS or len(items) < 2 or is_nested:
         return [work(item) for item in items]
     return list(_pool.map(work, items))

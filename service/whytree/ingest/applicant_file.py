@@ -45,11 +45,11 @@ def required_column(table: Table, name: str) -> pl.Series:
 
 
 def convert_columns(table: Table, features: Sequence[Feature]) -> Applicants:
-    cells = map_threads(Cells, [required_column(table, feature.name) for feature in features])
-    pairs = list(zip(features, cells, strict=True))
-    proven = set[Mark]().union(
-        *map_threads(lambda pair: pair[1].marks, [p for p in pairs if p[0].type == "number"])
-    )
+    size = len(table.frame) * len(features)
+    series = [required_column(table, feature.name) for feature in features]
+    pairs = list(zip(features, map_threads(Cells, series, size), strict=True))
+    numbers = [cells for feature, cells in pairs if feature.type == "number"]
+    proven = set[Mark]().union(*map_threads(lambda cells: cells.marks, numbers, size))
 
     def convert(pair: tuple[Feature, Cells]) -> Column:
         feature, cells = pair
@@ -58,7 +58,7 @@ def convert_columns(table: Table, features: Sequence[Feature]) -> Applicants:
         )
         return Converter(feature).convert(cells, mark, doubtful)
 
-    columns = map_threads(convert, pairs)
+    columns = map_threads(convert, pairs, size)
     errors: dict[int, InvalidInput] = {}
     for feature, column in reversed(list(zip(features, columns, strict=True))):
         if column.amounts is not None and column.levels is not None:

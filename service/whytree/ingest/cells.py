@@ -115,5 +115,5 @@ class Cells:
 
 
 def _has_fraction(series: pl.Series) -> bool:
-    head = series.head(_PROBE_ROWS)
-    return bool((head != head.floor()).any())
+    head = series.head(_PROBE_ROWS).to_numpy()
+    return bool((head > np.floor(head)).any())

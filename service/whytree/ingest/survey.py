@@ -64,11 +64,11 @@ class Survey:
         self.warnings = [*self.table.layout.notes, *drop_unlabelled(self.table, self.target_name)]
         self.weights = read_weights(self.table, self.weight_name, self.warnings)
         frame = self.table.frame
-        self.cells = dict(zip(names, map_threads(Cells, frame.get_columns()), strict=True))
+        self._size = size = frame.height * frame.width
+        self.cells = dict(zip(names, map_threads(Cells, frame.get_columns(), size), strict=True))
         self.table.frame = pl.DataFrame()
-        marks = map_threads(
-            lambda name: self.cells[name].marks, [n for n in names if n not in self.exclude]
-        )
+        offered = [self.cells[name] for name in names if name not in self.exclude]
+        marks = map_threads(lambda cells: cells.marks, offered, size)
         self.inference = Inference(self.table, set().union(*marks))
 
     def _check_roles(self) -> None:
@@ -107,7 +107,7 @@ class Survey:
             # Dropping the cells as they are converted keeps peak memory down.
             return self._examine(self.cells.pop(name), target, alone)
 
-        return map_threads(examine, offered)
+        return map_threads(examine, offered, self._size)
 
     def _examine(self, cells: Cells, target: Target | None, alone: bool) -> Finding:
         name = cells.name

@@ -159,7 +159,7 @@ def _parse(body: _Body, layout: Layout, schema: dict[str, pl.DataType]) -> pl.Da
     try:
         frame = read(schema)
         floats = [series for series in frame if series.dtype == pl.Float64]
-        if all(map_threads(_is_finite, floats, len(frame) > 100_000)):
+        if all(map_threads(_is_finite, floats, len(frame) * len(floats))):
             return frame
     except pl.exceptions.ComputeError:
         pass

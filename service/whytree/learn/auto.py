@@ -15,14 +15,16 @@ from whytree.learn.pruning import pruning_alphas
 from whytree.learn.refitting import refitted
 from whytree.learn.samples import Sample
 from whytree.learn.thresholds import with_thresholds
+from whytree.learn.trimming import Trimmer
 from whytree.tree.arrays import sum_by, sum_rows_by
 from whytree.tree.types import Bools, Floats, Ints
 
 MOST_LEAVES = 256
 _MOST_DEPTH = 10
-_TEACHER_ROWS = 50  # in a leaf's estimate, the teacher's view counts as this many rows
+_TEACHER_ROWS = 200  # in a leaf's estimate, the teacher's view counts as this many rows
 _RANDOM_TREES = 7
 _ROWS_A_RANDOM_TREE = 10_000
+_FINALISTS = 3
 _CLOSE = 0.25  # standard errors
 
 
@@ -75,30 +77,34 @@ def fit_auto(lesson: Lesson) -> Fit:
     return Fit(tree.cut(matters), estimate[tree.survivors(matters)], lesson.directions, unpruned)
 
 
+def _size_losses(lesson: Lesson, sizes: list[int]) -> Floats:
+    """(sizes, real rows): each row's log loss or squared error in a tree that did not see it."""
+    labels, folds = lesson.problem.labels, list(range(lesson.folds))
+    learners = [np.flatnonzero(lesson.fold != fold) for fold in folds]
+    forest = _grown(lesson, learners, folds, stretched=True)
+    losses = np.zeros((len(sizes), lesson.real))
+    for fold, rows in enumerate(learners):
+        student = _student(lesson, forest.only(fold), rows, fold)
+        trimmer = Trimmer(student.tree, lesson.data, lesson.directions)
+        held_out = np.flatnonzero(lesson.fold[: lesson.real] == fold)
+        leaf, target = student.tree.leaves(lesson.data, held_out), lesson.target[held_out]
+        unpooled = student.estimate(student.observed, student.real_rows)
+        for place, size in enumerate(sizes):
+            holders, estimate = trimmer.holders(trimmer.strongest(size)), unpooled
+            if labels == 2:
+                risks = trimmer.in_order(unpooled[:, 1], holders)
+                estimate = np.column_stack([1 - risks, risks])
+            given = estimate[holders[leaf], target.astype(np.intp) if labels else 0]
+            losses[place, held_out] = -np.log(given + 1e-9) if labels else (given - target) ** 2
+    return losses
+
+
 def _chosen_size(lesson: Lesson) -> int:
     """The fewest leaves whose cross-validated loss is close to the best."""
     if lesson.real == 1:
         return 1
     sizes = np.unique(np.geomspace(1, lesson.most_leaves, 11).round()).astype(int).tolist()
-    folds = list(range(lesson.folds))
-    learners = [np.flatnonzero(lesson.fold != fold) for fold in folds]
-    forest = _grown(lesson, learners, folds, stretched=True)
-    losses = np.zeros((len(sizes), lesson.real))
-    for fold, rows in enumerate(learners):
-        whole = _student(lesson, forest.only(fold), rows, fold)
-        held_out = np.flatnonzero(lesson.fold[: lesson.real] == fold)
-        leaf, target = whole.tree.leaves(lesson.data, held_out), lesson.target[held_out]
-        alphas = pruning_alphas(whole.tree)
-        for place, size in enumerate(sizes):
-            keep = _strongest(alphas, size)
-            student, node = whole.cut(keep), whole.tree.nodes_after_cut(keep)[leaf]
-            estimate = student.estimate(student.observed, student.real_rows)
-            estimate = made_monotone(estimate, student.tree, lesson.data, lesson.directions)
-            if lesson.problem.labels:
-                losses[place, held_out] = -np.log(estimate[node, target.astype(np.intp)] + 1e-9)
-            else:
-                losses[place, held_out] = (estimate[node, 0] - target) ** 2
-    losses *= lesson.weights_of(np.arange(lesson.real))
+    losses = _size_losses(lesson, sizes) * lesson.weights_of(np.arange(lesson.real))
     excess = losses - losses[losses.mean(axis=1).argmin()]
     # Close means within the noise, or within a sliver of all that the tree gains.
     close = np.maximum(_CLOSE * excess.std(axis=1) / lesson.real**0.5, 0.003 * excess[0].mean())
@@ -107,43 +113,42 @@ def _chosen_size(lesson: Lesson) -> int:
 
 def _best_student(lesson: Lesson, size: int) -> Student:
     """Greedy growth is short-sighted, so many trees are grown and judged whole."""
-    everything, teacher = np.arange(lesson.taught), lesson.folds
+    everything, teacher, labels = np.arange(lesson.taught), lesson.folds, lesson.problem.labels
+    some = [everything[: _ROWS_A_RANDOM_TREE // max(labels - 1, 1)]] * _RANDOM_TREES
     forests = []
-    for stretched in (True, False) if lesson.problem.labels == 2 else (True,):
+    for stretched in (True, False) if labels == 2 else (True,):
         forests.append(_grown(lesson, [everything], [teacher], stretched))
         if lesson.is_taught and size > 2 and lesson.data.features > 1:
-            some = [
-                everything[: _ROWS_A_RANDOM_TREE // max(lesson.problem.labels - 1, 1)]
-            ] * _RANDOM_TREES
-            forests.append(
-                _grown(lesson, some, [teacher] * _RANDOM_TREES, stretched, feature_share=0.7)
-            )
-    students = []
+            forests.append(_grown(lesson, some, [teacher] * len(some), stretched, 0.7))
+    drafts = []
     for forest in forests:
         for tree in np.flatnonzero(forest.parent < 0).tolist():
             student = _student(lesson, forest.only(tree), everything, teacher)
-            students.append(student.cut(_strongest(pruning_alphas(student.tree), size)))
-    return max(students, key=lambda student: _merit(lesson, student))
+            trimmer = Trimmer(student.tree, lesson.data, lesson.directions)
+            drafts.append(_Draft(student, trimmer, trimmer.strongest(size)))
+    if labels == 2:
+        drafts = [each.improved() for each in sorted(drafts, key=_Draft.merit)[-_FINALISTS:]]
+    best = max(drafts, key=_Draft.merit)
+    return best.student.cut(best.choice)
 
 
-def _merit(lesson: Lesson, student: Student) -> float:
-    """If the teacher is right: the AUC for two labels, and otherwise the variance explained."""
-    leaf = ~student.tree.is_split
-    weight, truth = student.weight[leaf], student.prior[leaf]
-    if lesson.problem.labels != 2:
-        return float(weight @ ((truth - student.prior[0]) ** 2).sum(axis=1))
-    risk = made_monotone(student.prior, student.tree, lesson.data, lesson.directions)[leaf, 1]
-    # For a given adverse share, the AUC rises with the mean difference between two rows' risks.
-    return float(
-        weight @ (np.sign(risk[:, None] - risk) * (truth[:, 1, None] - truth[:, 1])) @ weight
-    )
+@dataclass(frozen=True)
+class _Draft:
+    student: Student
+    trimmer: Trimmer
+    choice: Bools
 
+    def merit(self) -> float:
+        """If the teacher is right: the AUC for two labels, and otherwise the variance explained."""
+        prior, weight = self.student.prior, self.student.weight
+        if prior.shape[1] == 2:
+            return self.trimmer.separation(self.choice, prior[:, 1], weight)
+        leaf = self.student.tree.survivors(self.choice) & ~self.choice
+        return float(weight[leaf] @ ((prior[leaf] - prior[0]) ** 2).sum(axis=1))
 
-def _strongest(alphas: Floats, leaves: int) -> Bools:
-    """The splits that pruning keeps longest. A parent is never weaker, and comes first in a tie."""
-    keep = np.zeros(len(alphas), bool)
-    keep[np.argsort(-alphas, kind="stable")[: leaves - 1]] = True
-    return keep & (alphas > 0)
+    def improved(self) -> "_Draft":
+        risks, weight = self.student.prior[:, 1], self.student.weight
+        return replace(self, choice=self.trimmer.exchanged(self.choice, risks, weight))
 
 
 def _least_real_rows(lesson: Lesson) -> int:
@@ -184,7 +189,7 @@ def _grown(
     least = copies * max(int(share * len(row_sets[0])), 1)
     depth = min(lesson.problem.max_depth, _MOST_DEPTH)
     limits = Limits(
-        depth, lesson.most_leaves * 3 // 2, least, lesson.directions, feature_share=feature_share
+        depth, 2 * lesson.most_leaves, least, lesson.directions, feature_share=feature_share
     )
     return grow(lesson.data, criterion, sample, limits)
 

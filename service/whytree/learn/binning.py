@@ -12,12 +12,11 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from whytree.parallel import THREADS, map_threads
+from whytree.parallel import THREADED_CELLS, THREADS, map_threads
 from whytree.tree.features import AMOUNT, Column
 from whytree.tree.types import Floats, Ints
 
 FEW_VALUES = 32  # up to here, each value has its own bin at every depth
-THREADED_CELLS = 150_000  # below this, threads cost more than they save
 _PIECE = 1 << 16
 
 
@@ -47,8 +46,8 @@ class Binned:
         self.rows = len(columns[0])
         self.features = len(columns)
         self.width = int(np.clip(power_of_two(2 * self.rows**0.5), FEW_VALUES, 2048))
-        threaded = self.rows * self.features > THREADED_CELLS
-        coders = map_threads(lambda column: _Coder(column, self.width), columns, threaded)
+        cells = self.rows * self.features
+        coders = map_threads(lambda column: _Coder(column, self.width), columns, cells)
         self.level_counts = np.array([coder.levels for coder in coders])
         shapes = _shapes(coders)
         order = sorted(range(self.features), key=lambda i: (shapes[i][0] == 0, str(shapes[i])))
@@ -71,7 +70,7 @@ class Binned:
             if column.amounts is not None:
                 lowest[place], highest[place] = coders[feature].bin_ranges(column.amounts, codes)
 
-        map_threads(code, range(self.features), threaded)
+        map_threads(code, range(self.features), cells)
         self.blocks = []
         for (bins, levels), group in groupby(range(self.features), lambda p: shapes[order[p]]):
             places = list(group)

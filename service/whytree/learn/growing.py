@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from whytree.learn.binning import THREADED_CELLS, Binned, power_of_two
+from whytree.learn.binning import Binned, power_of_two
 from whytree.learn.criteria import Addends, Criterion, NodeStats
 from whytree.learn.forest import PIECE_ROWS, Forest, Step
 from whytree.learn.histograms import Slots
@@ -167,7 +167,7 @@ class _Grower:
             return piece.moved(addends.cells(piece.node, len(counted) + 1)), addends
 
         addends = map_threads(prepare, pieces)
-        threaded = sum(map(len, level.pieces)) * self.data.features > THREADED_CELLS
+        cells = sum(map(len, level.pieces)) * self.data.features
 
         def score_edges(block: int) -> tuple[BlockSearch, Floats]:
             histogram = part = slots[block].histogram(criterion, addends, len(counted))
@@ -177,10 +177,10 @@ class _Grower:
                 histogram[:, :, counted ^ 1] = slots[block].merged(parents[block][1]) - part
             return BlockSearch(slots[block], histogram, search), histogram
 
-        scored = map_threads(score_edges, range(len(slots)), threaded)
+        scored = map_threads(score_edges, range(len(slots)), cells)
         best_edge = np.maximum.reduce([block.best_edge for block, _ in scored])
         floor = np.maximum(best_edge, 0) - search.tolerance
-        found = map_threads(lambda pair: pair[0].finish(floor), scored, threaded)
+        found = map_threads(lambda pair: pair[0].finish(floor), scored, cells)
         return self._best_of(found, search.tolerance), [histogram for _, histogram in scored]
 
     def _best_of(self, found: list[Splits], tolerance: Floats) -> Splits:

@@ -14,7 +14,7 @@ from whytree.tree.types import Floats, Ints, Targets
 
 DEFAULT_LEAVES = 32
 _MOST_ROWS = 120_000
-_FEWEST_ROWS = 5000
+_FILLED_ROWS = 5000, 12_000  # a file is filled up to four times its size, within these
 _SWAP_SHARE = 0.3
 
 
@@ -37,7 +37,8 @@ class Lesson:
         rows = _sampled(rows, problem.target[rows], labels, int(_MOST_ROWS / outputs))
         self.real, self.target = len(rows), problem.target[rows]
         self.is_taught = labels <= MOST_LABELS and self.real > 1
-        self.taught = max(self.real, _FEWEST_ROWS // outputs) if self.is_taught else self.real
+        filled = int(np.clip(4 * self.real, *_FILLED_ROWS)) // outputs
+        self.taught = max(self.real, filled) if self.is_taught else self.real
         columns = [problem.data.column(place, rows) for place in range(problem.data.features)]
         self.coarsening = Coarsening(columns, self.plain_tree)
         random, model_row = np.random.default_rng(0), np.arange(self.taught) % self.real

@@ -11,14 +11,17 @@ from whytree.tree.types import Floats, Ints
 
 def made_monotone(estimate: Floats, tree: Forest, data: Binned, directions: Ints) -> Floats:
     """`estimate` has the shares of two labels by node, and directions speak of the second."""
-    if not directions[tree.feature[tree.is_split]].any():
+    lower, upper = ordered_pairs(tree, data, directions)
+    if not len(lower):
         return estimate
-    risks = pooled(estimate[:, 1], tree.weight, *_ordered_pairs(tree, data, directions))
+    risks = pooled(estimate[:, 1], tree.weight, lower, upper)
     return np.column_stack([1 - risks, risks])
 
 
-def _ordered_pairs(forest: Forest, data: Binned, directions: Ints) -> tuple[Ints, Ints]:
+def ordered_pairs(forest: Forest, data: Binned, directions: Ints) -> tuple[Ints, Ints]:
     """Pairs of leaves where the first may not have the higher mean."""
+    if not directions[forest.feature[forest.is_split]].any():
+        return np.zeros(0, np.intp), np.zeros(0, np.intp)
     boxes = forest.boxes(data)
     left, right, feature = boxes.neighbours(directions != 0)
     # Leaves that do not touch are ordered through the leaves between them.
@@ -35,9 +38,10 @@ def pooled(means: Floats, weights: Floats, lower: Ints, upper: Ints) -> Floats:
     """
     if (means[lower] <= means[upper]).all():
         return means
-    below: dict[int, set[int]] = {node: set() for node in np.union1d(lower, upper).tolist()}
+    lows, highs = lower.tolist(), upper.tolist()
+    below: dict[int, set[int]] = {node: set() for node in {*lows, *highs}}
     above: dict[int, list[int]] = {node: [] for node in below}
-    for low, high in zip(lower.tolist(), upper.tolist(), strict=True):
+    for low, high in set(zip(lows, highs, strict=True)):
         below[high].add(low)
         above[low].append(high)
     mean, weight, pool = means.tolist(), weights.tolist(), list(range(len(means)))
@@ -67,4 +71,6 @@ def pooled(means: Floats, weights: Floats, lower: Ints, upper: Ints) -> Floats:
             blocked[later] -= 1
             if not blocked[later]:
                 heapq.heappush(ready, (mean[later], later))
-    return np.array([mean[find(node)] for node in range(len(mean))])
+    result, nodes = means.copy(), list(above)
+    result[nodes] = [mean[find(node)] for node in nodes]
+    return result

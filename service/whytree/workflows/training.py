@@ -68,7 +68,8 @@ def train(
     progress("reporting", 0.95)
     fit = trial.fit
     asked = np.unique(fit.tree.feature[fit.tree.is_split]).tolist()
-    bins = map_threads(lambda place: frozen_bins(features[place], rows.columns[place]), asked)
+    cells = len(asked) * len(rows.target)
+    bins = map_threads(lambda at: frozen_bins(features[at], rows.columns[at]), asked, cells)
     cut_short = fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth
     capped = [f"Growth stopped at the depth limit of {MAX_DEPTH}."] if cut_short else []
     by_sign = {sign: direction for direction, sign in SIGNS.items()}
@@ -126,7 +127,7 @@ def train(
 
 
 def _taken(rows: LabelledRows, at: Ints) -> LabelledRows:
-    columns = map_threads(lambda column: column.take(at), rows.columns)
+    columns = map_threads(lambda column: column.take(at), rows.columns, len(at) * len(rows.columns))
     return LabelledRows(
         columns, rows.target[at], None if rows.weights is None else rows.weights[at], rows.warnings
     )

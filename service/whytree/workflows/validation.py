@@ -1,7 +1,6 @@
 """Fitting a tree, and judging the whole procedure on rows that it did not see."""
 
 from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from whytree.learn.folds import stratified_folds
 from whytree.learn.lesson import Lesson
 from whytree.learn.problem import Fit, Problem
 from whytree.learn.rivals import rival_predictions
-from whytree.parallel import map_threads
 from whytree.tree.model import Model
 from whytree.tree.routing import Router, Values
 from whytree.tree.training import Rival, Scores
@@ -50,20 +48,12 @@ class Trial:
                 problem, [everything, *self.learned_from], progress
             )
         else:
-            started = count()
-
-            def run(rows: tuple[Ints, Ints]) -> tuple[Fit, dict[str, Floats]]:
-                turn = next(started)
-                progress("validating" if turn else "fitting", 0.1 + 0.85 * turn / (folds + 1))
+            self.fit, self.fold_fits = fit_auto(Lesson(problem, everything, everything[:0])), []
+            for turn, rows in enumerate(zip(self.learned_from, self.held_out, strict=True), 1):
+                progress("validating", 0.1 + 0.85 * turn / (folds + 1))
                 lesson = Lesson(problem, *rows)
-                return fit_auto(lesson), rival_predictions(lesson) if len(rows[1]) else {}
-
-            parts = [
-                (everything, everything[:0]),
-                *zip(self.learned_from, self.held_out, strict=True),
-            ]
-            fits, rivals = zip(*map_threads(run, parts), strict=True)
-            (self.fit, *self.fold_fits), self._rivals = fits, list(rivals[1:])
+                self.fold_fits.append(fit_auto(lesson))
+                self._rivals.append(rival_predictions(lesson))
         pairs = zip(self.fold_fits, self.held_out, strict=True)
         self._leaves = [fit.tree.leaves(problem.data, rows) for fit, rows in pairs]
 
