@@ -80,11 +80,7 @@ def load(name):
 
 
 def folds_of(target):
-    """Small files are noisy, so their folds are drawn three times."""
-    repeats = 3 if len(target) < 2000 else 1
-    return RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(
-        target, target
-    )
+    return RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0).split(target, target)
 
 
 def measure_whytree(name):
