@@ -25,15 +25,15 @@ def timed(work):
     return time.perf_counter() - start, result
 
 
-def training(server, rows):
+def training(server, rows, title, **options):
     file = written(server, mixed_table(rows, seed=4))
-    seconds, model = timed(lambda: train_file(server, file, max_depth=8))
+    seconds, model = timed(lambda: train_file(server, file, **options))
     peak, size = (
         max(megabytes(each.pid, "VmHWM") for each in server.job_processes()),
         file.stat().st_size / 1e6,
     )
     print_row(
-        f"`POST /models`, {rows:,} by 20, depth 8",
+        f"`POST /models`, {rows:,} by 20, {title}",
         f"{seconds:.3g} s; peak {peak:,.0f} MB, {peak / size:.1f} times the CSV",
     )
     return model, file
@@ -92,6 +92,7 @@ def main():
         with server:
             print_row("From `whytree serve` on an empty store to `/health`", f"{seconds:.1f} s")
             server.train_loans()
-            records(server, *training(server, 1_000_000))
+            records(server, *training(server, 1_000_000, "`cart`, depth 8", max_depth=8))
+            training(server, 1_000_000, "default options", method="auto", folds=5)
             endurance(server)
-            training(server, 10_000_000)
+            training(server, 10_000_000, "`cart`, depth 8", max_depth=8)

@@ -1,5 +1,6 @@
 """A coarse copy of some rows, on which many trees can be grown cheaply."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,7 @@ class Coarsening:
             self.edges.append(_edges(column.amounts, guided))
             self.level_maps.append(_level_map(column, guide.level_goes_right.shape[1]))
 
-    def apply(self, columns: list[Column]) -> list[Column]:
+    def apply(self, columns: Iterable[Column]) -> list[Column]:
         coarse = []
         for column, edges, level_map in zip(columns, self.edges, self.level_maps, strict=True):
             amounts, levels = column.amounts, column.levels

@@ -79,14 +79,6 @@ class Forest:
             left=np.where((keep_split & self.is_split)[alive], place[kept.left], -1),
         )
 
-    def nodes_after_cut(self, keep_split: Bools) -> Ints:
-        """For each node, the node of the cut forest that then holds its rows."""
-        alive = self.survivors(keep_split)
-        place = alive.cumsum() - 1
-        for nodes in self.generations:
-            place[nodes] = np.where(alive[nodes], place[nodes], place[self.parent[nodes]])
-        return np.asarray(place)
-
     def boxes(self, data: Binned) -> Boxes:
         slots = np.arange(self.level_goes_right.shape[1])
         exists = slots < data.level_counts[self.feature, None]

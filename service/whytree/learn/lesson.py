@@ -1,5 +1,7 @@
 """What `method=auto` learns from: coarse rows, their directions, and a teacher's view of them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from whytree.learn.binning import Binned
@@ -39,18 +41,14 @@ class Lesson:
         self.is_taught = labels <= MOST_LABELS and self.real > 1
         filled = int(np.clip(4 * self.real, *_FILLED_ROWS)) // outputs
         self.taught = max(self.real, filled) if self.is_taught else self.real
-        columns = [problem.data.column(place, rows) for place in range(problem.data.features)]
-        self.coarsening = Coarsening(columns, self.plain_tree)
-        random, model_row = np.random.default_rng(0), np.arange(self.taught) % self.real
-        invented, extended = np.arange(self.taught) >= self.real, []
-        for place in range(len(columns)):
-            swapped = invented & (random.random(self.taught) < _SWAP_SHARE)
-            source = np.where(swapped, random.integers(self.real, size=self.taught), model_row)
-            extended.append(problem.data.column(place, np.append(rows[source], unseen)))
-        coarse = self.coarsening.apply(extended)
-        self.data = Binned(coarse)
+        self.coarsening = Coarsening(
+            [problem.data.column(place, rows) for place in range(problem.data.features)],
+            self.plain_tree,
+        )
+        model_row = np.arange(self.taught) % self.real
+        self.data = Binned(self.coarsening.apply(self._columns(rows, model_row)))
         self.weights = None if problem.weights is None else problem.weights[rows][model_row]
-        self.directions = self._directions(coarse)
+        self.directions = self._directions()
         self.folds = min(4 if self.real < 10_000 else 3, self.real)
         self.fold = stratified_folds(self.target, self.folds)[model_row]
         # (folds + 1, rows, outputs): each fold's teacher, which is blind to it, then their mean
@@ -65,11 +63,20 @@ class Lesson:
     def weights_of(self, rows: Ints) -> Floats:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
-    def _directions(self, coarse: list[Column]) -> Ints:
-        directions, real = self.problem.direction_array(), np.arange(self.real)
+    def _columns(self, rows: Ints, model_row: Ints) -> Iterator[Column]:
+        """One at a time, as only their coarse forms are kept."""
+        random, invented = np.random.default_rng(0), np.arange(self.taught) >= self.real
+        for place in range(self.problem.data.features):
+            swapped = invented & (random.random(self.taught) < _SWAP_SHARE)
+            source = np.where(swapped, random.integers(self.real, size=self.taught), model_row)
+            yield self.problem.data.column(place, np.append(rows[source], self.unseen))
+
+    def _directions(self) -> Ints:
+        directions, real = self.problem.direction_array(), slice(self.real)
         if self.problem.is_decision:
+            columns = [self.data.column(place, real) for place in range(self.data.features)]
             directions = infer_directions(
-                [c.take(real) for c in coarse], self.target, self.weights_of(real)
+                columns, self.target, self.weights_of(np.arange(self.real))
             )
             directions[list(self.problem.directions)] = list(self.problem.directions.values())
         return directions

@@ -47,7 +47,7 @@ def train(
         or rows.weights is not None
         or not training.labels
     ):
-        training.rows = rows = _taken(rows, content_order(rows.columns, rows.target, rows.weights))
+        _sort(rows)
     if test_data is not None:
         held_out = read_test_file(test_data, options, training, features)
     declared = declared_directions(training)
@@ -64,12 +64,13 @@ def train(
         settings=settings,
         directions=declared,
     )
+    rows.columns.clear()  # `problem.data` has its own copy
     trial = Trial(problem, options.cutoff, progress)
     progress("reporting", 0.95)
     fit = trial.fit
     asked = np.unique(fit.tree.feature[fit.tree.is_split]).tolist()
     cells = len(asked) * len(rows.target)
-    bins = map_threads(lambda at: frozen_bins(features[at], rows.columns[at]), asked, cells)
+    bins = map_threads(lambda at: frozen_bins(features[at], problem.data.column(at)), asked, cells)
     cut_short = fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth
     capped = [f"Growth stopped at the depth limit of {MAX_DEPTH}."] if cut_short else []
     by_sign = {sign: direction for direction, sign in SIGNS.items()}
@@ -116,14 +117,24 @@ def train(
 
     nodes = flatten(fit, problem.data, features, bool(training.labels))
     if held_out is not None:
-        test = test_scores(
-            model_with(facts),
-            _taken(held_out, content_order(held_out.columns, held_out.target, held_out.weights)),
-        )
+        _sort(held_out)
+        test = test_scores(model_with(facts), held_out)
         unscored = f"{test.unscored_rows:,} test row(s) met an unseen value, and were not scored."
         warnings = facts.warnings + (unscored,) * bool(test.unscored_rows)
         facts = facts.model_copy(update={"test": test, "warnings": warnings})
     return model_with(facts)
+
+
+def _sort(rows: LabelledRows) -> None:
+    """Into the order of their content, a column at a time, so the table is never held twice."""
+    order = content_order(rows.columns, rows.target, rows.weights)
+
+    def sort_column(place: int) -> None:
+        rows.columns[place] = rows.columns[place].take(order)
+
+    map_threads(sort_column, range(len(rows.columns)), len(order) * len(rows.columns))
+    rows.target = rows.target[order]
+    rows.weights = None if rows.weights is None else rows.weights[order]
 
 
 def _taken(rows: LabelledRows, at: Ints) -> LabelledRows:

@@ -54,6 +54,7 @@ class Trial:
                 lesson = Lesson(problem, *rows)
                 self.fold_fits.append(fit_auto(lesson))
                 self._rivals.append(rival_predictions(lesson))
+                del lesson  # before the next one is built
         pairs = zip(self.fold_fits, self.held_out, strict=True)
         self._leaves = [fit.tree.leaves(problem.data, rows) for fit, rows in pairs]
 
