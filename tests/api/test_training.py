@@ -274,11 +274,14 @@ def test_a_category_seen_only_in_the_holdout_stays_unseen(server):
 
 @pytest.mark.parametrize("method", ["cart", "auto"])
 def test_validation_on_noise_is_chance(server, method):
-    random = np.random.default_rng(0)
-    rows = [(*random.normal(size=12).round(3), random.integers(2)) for _ in range(500)]
-    model = server.train(as_csv([*"abcdefghijkl", "y"], rows), adverse="1", method=method)
-    assert model["metrics"]["validation"]["auc"] == pytest.approx(0.5, abs=0.06)
-    assert model["metrics"]["train"]["auc"] == 1 or method == "auto"
+    aucs = []
+    for random in map(np.random.default_rng, range(10)):
+        rows = [(*random.normal(size=12).round(3), random.integers(2)) for _ in range(500)]
+        model = server.train(as_csv([*"abcdefghijkl", "y"], rows), adverse="1", method=method)
+        assert model["metrics"]["train"]["auc"] == 1 or method == "auto"
+        aucs.append(model["metrics"]["validation"]["auc"])
+    # One file's AUC has a standard error of 0.026. A leak would raise them all.
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.025)
 
 
 def test_the_report_agrees_with_scikit_learn(server):

@@ -19,7 +19,7 @@ _RANDOM_TREES = 7
 _ROWS_A_RANDOM_TREE = 10_000
 _FINALISTS = 3
 _MOST_LEAVES_TO_EXCHANGE = 48  # the cost grows with the square of the size
-_CLOSE = 0.25  # standard errors
+_CLOSE, _CLOSE_FOR_ONE_LEAF = 0.25, 1.0  # standard errors
 
 
 def fit_auto(lesson: Lesson) -> Fit:
@@ -80,6 +80,8 @@ def _chosen_size(lesson: Lesson) -> int:
     excess = losses - losses[losses.mean(axis=1).argmin()]
     # Close means within the noise, or within a sliver of all that the tree gains.
     close = np.maximum(_CLOSE * excess.std(axis=1) / lesson.real**0.5, 0.003 * excess[0].mean())
+    # Questions that only chance supports would give false reasons, so one leaf gets more room.
+    close[0] *= _CLOSE_FOR_ONE_LEAF / _CLOSE
     return int(sizes[int((excess.mean(axis=1) <= close).argmax())])
 
 
