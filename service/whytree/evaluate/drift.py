@@ -6,38 +6,19 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from whytree.tree.features import BLANK, Column, Feature
+from whytree.tree.features import BLANK, Column
 from whytree.tree.training import Bins
 from whytree.tree.types import Ints
 
 MATERIAL_PSI = 0.1
 FALSE_ALARM_RATE = 0.01
 _LEAST_EXPECTED = 5
-_QUANTILES = 10
 
 
 class Stability(BaseModel):
     psi: float | None = Field(description="Population stability index.")
     psi_by_chance: float | None = Field(description="Its mean with this many rows and no drift.")
     status: Literal["stable", "shifted", "too_few"]
-
-
-def frozen_bins(feature: Feature, column: Column) -> Bins:
-    edges, by_interval = np.zeros(0), np.zeros(1, np.intp)
-    if column.amounts is not None:
-        ordered = np.sort(column.amounts)
-        if count := int(ordered.searchsorted(np.inf)):
-            quantiles = ordered[np.arange(1, _QUANTILES) * count // _QUANTILES]
-            # A value that fills a whole quantile, such as 0, gets a bin to itself.
-            common = quantiles[quantiles == np.append(ordered[0], quantiles[:-1])]
-            following = ordered.searchsorted(common, "right")
-            edges = (
-                np.union1d(quantiles[quantiles > ordered[0]], ordered[following[following < count]])
-                + 0.0
-            )
-            by_interval = np.diff(ordered.searchsorted(edges), prepend=0, append=count)
-    rows = np.concatenate([by_interval, _by_level(column, len(feature.levels))])
-    return Bins(edges=tuple(edges.tolist()), rows=tuple(rows.tolist()))
 
 
 def bin_counts(bins: Bins, column: Column) -> Ints:

@@ -88,7 +88,7 @@ class Binned:
         # Costly blocks first, so that threads finish together.
         self.blocks.sort(key=lambda block: -len(block.columns) * (1 + block.mixed))
 
-    def column(self, feature: int, rows: Ints | slice = slice(None)) -> Column:
+    def column(self, feature: int, rows: Ints | slice) -> Column:
         place = self.places[feature]
         levels = np.maximum(self.codes[place, rows] - self.width, AMOUNT)
         amounts = self.values[place, rows] if self.is_number[feature] else None

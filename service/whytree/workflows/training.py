@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.errors import InvalidInput
-from whytree.evaluate.drift import frozen_bins
 from whytree.ingest.results import LabelledRows, TrainingData
 from whytree.ingest.training_file import read_test_file, read_training_file
 from whytree.learn.binning import Binned
 from whytree.learn.criteria import make_criterion
+from whytree.learn.drift_bins import frozen_bins
 from whytree.learn.flatten import flatten
 from whytree.learn.folds import content_order, latest_share, stratified_share
 from whytree.learn.problem import Problem
@@ -70,7 +70,9 @@ def train(
     fit = trial.fit
     asked = np.unique(fit.tree.feature[fit.tree.is_split]).tolist()
     cells = len(asked) * len(rows.target)
-    bins = map_threads(lambda at: frozen_bins(features[at], problem.data.column(at)), asked, cells)
+    bins = map_threads(
+        lambda at: frozen_bins(problem.data, at, len(features[at].levels)), asked, cells
+    )
     cut_short = fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth
     capped = [f"Growth stopped at the depth limit of {MAX_DEPTH}."] if cut_short else []
     by_sign = {sign: direction for direction, sign in SIGNS.items()}
