@@ -78,10 +78,10 @@ def _chosen_size(lesson: Lesson) -> int:
     sizes = np.unique(np.geomspace(1, lesson.most_leaves, 11).round()).astype(int).tolist()
     losses = _size_losses(lesson, sizes) * lesson.weights_of(np.arange(lesson.real))
     excess = losses - losses[losses.mean(axis=1).argmin()]
-    # Close means within the noise, or within a sliver of all that the tree gains.
-    close = np.maximum(_CLOSE * excess.std(axis=1) / lesson.real**0.5, 0.003 * excess[0].mean())
     # Questions that only chance supports would give false reasons, so one leaf gets more room.
-    close[0] *= _CLOSE_FOR_ONE_LEAF / _CLOSE
+    errors = np.where(np.equal(sizes, 1), _CLOSE_FOR_ONE_LEAF, _CLOSE)
+    # Close means within the noise, or within a sliver of all that the tree gains.
+    close = np.maximum(errors * excess.std(axis=1) / lesson.real**0.5, 0.003 * excess[0].mean())
     return int(sizes[int((excess.mean(axis=1) <= close).argmax())])
 
 

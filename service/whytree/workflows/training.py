@@ -128,22 +128,18 @@ def train(
 
 
 def _sort(rows: LabelledRows) -> None:
-    """Into the order of their content, a column at a time, so the table is never held twice."""
-    order = content_order(rows.columns, rows.target, rows.weights)
-
-    def sort_column(place: int) -> None:
-        rows.columns[place] = rows.columns[place].take(order)
-
-    map_threads(sort_column, range(len(rows.columns)), len(order) * len(rows.columns))
-    rows.target = rows.target[order]
-    rows.weights = None if rows.weights is None else rows.weights[order]
+    _keep(rows, content_order(rows.columns, rows.target, rows.weights))
 
 
-def _taken(rows: LabelledRows, at: Ints) -> LabelledRows:
-    columns = map_threads(lambda column: column.take(at), rows.columns, len(at) * len(rows.columns))
-    return LabelledRows(
-        columns, rows.target[at], None if rows.weights is None else rows.weights[at], rows.warnings
-    )
+def _keep(rows: LabelledRows, at: Ints) -> None:
+    """In place and a column at a time, so the table is never held twice."""
+
+    def keep_column(place: int) -> None:
+        rows.columns[place] = rows.columns[place].take(at)
+
+    map_threads(keep_column, range(len(rows.columns)), len(at) * len(rows.columns))
+    rows.target = rows.target[at]
+    rows.weights = None if rows.weights is None else rows.weights[at]
 
 
 def _hold_out(training: TrainingData, share: float) -> LabelledRows:
@@ -163,14 +159,15 @@ def _hold_out(training: TrainingData, share: float) -> LabelledRows:
         raise InvalidInput(
             "invalid_holdout", f"`holdout={share}` leaves no rows on one side, as {cause}."
         )
-    kept, held_out = _taken(rows, order[~held]), _taken(rows, order[held])
-    if training.labels and kept.target.min() == kept.target.max():
+    held_out = replace(rows, columns=list(rows.columns), warnings=[])
+    _keep(held_out, order[held])
+    _keep(rows, order[~held])
+    if training.labels and rows.target.min() == rows.target.max():
         raise InvalidInput(
             "one_label", "The rows left after `holdout` have only one label. Hold out fewer."
         )
     for place, feature in enumerate(training.features):
-        training.features[place] = seen = feature.as_seen_in(kept.columns[place])
-        for part in (kept, held_out):
+        training.features[place] = seen = feature.as_seen_in(rows.columns[place])
+        for part in (rows, held_out):
             part.columns[place] = part.columns[place].recoded(feature, seen)
-    training.rows = kept
-    return replace(held_out, warnings=[])
+    return held_out
