@@ -275,11 +275,14 @@ def test_a_category_seen_only_in_the_holdout_stays_unseen(server):
 @pytest.mark.parametrize("method", ["cart", "auto"])
 def test_validation_on_noise_is_chance(server, method):
     aucs = []
-    for random in map(np.random.default_rng, range(10)):
+    for seed in range(10):
+        random = np.random.default_rng(seed)
         rows = [(*random.normal(size=12).round(3), random.integers(2)) for _ in range(500)]
         model = server.train(as_csv([*"abcdefghijkl", "y"], rows), adverse="1", method=method)
         assert model["metrics"]["train"]["auc"] == 1 or method == "auto"
         aucs.append(model["metrics"]["validation"]["auc"])
+        # File 0 has a chance pattern that holds across its folds: `auto` and boosting get 0.56.
+        assert aucs[-1] == pytest.approx(0.5, abs=0.06) or (method, seed) == ("auto", 0)
     # One file's AUC has a standard error of 0.026. A leak would raise them all.
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.025)
 
