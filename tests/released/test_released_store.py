@@ -1,0 +1,126 @@
+"""What a release stored opens whole, and a program written for that release keeps working."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.live import DECLINED, ROOT, Server, clean_environment, ok, refused, whytree
+from whytree.formats.model_json import dump_model, load_model
+from whytree.workflows.scoring import Scorer
+
+RELEASED = Path(__file__).parent / "0.1.0"
+RELEASED_COMMIT = "243d414"
+FACTS = json.loads((RELEASED / "facts.json").read_text())
+RECORDS = FACTS["said"]["/decisions?limit=1000"]["decisions"]
+
+
+def still_holds(then, now):
+    """A later release may add fields, and nothing else."""
+    if isinstance(then, dict):
+        return all(key in now and still_holds(value, now[key]) for key, value in then.items())
+    if isinstance(then, list):
+        return len(then) == len(now) and all(map(still_holds, then, now))
+    return then == now
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def upgraded(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    store, settings = shutil.copytree(RELEASED / "store", folder / "store"), {}
+    if request.param == "postgres":
+        settings["database_url"] = request.getfixturevalue("postgres").new_database()
+        assert whytree("restore", store, **settings).returncode == 0
+    with Server(folder, **settings) as server:
+        server.headers["Authorization"] = f"Bearer {FACTS['keys']['live']}"
+        yield server
+
+
+@pytest.mark.parametrize("path", FACTS["said"])
+def test_the_service_says_what_it_said(upgraded, path):
+    assert still_holds(FACTS["said"][path], ok(upgraded.get(path)))
+
+
+def test_every_model_opens_with_its_bytes(upgraded):
+    for model_id in FACTS["models"].values():
+        stored = (RELEASED / "store/models" / f"{model_id}.json").read_text()
+        assert upgraded.export({"id": model_id}, "json") == stored
+        assert upgraded.report({"id": model_id})["model"] == model_id
+
+
+def test_every_decision_replays(upgraded):
+    assert {record["decision"] for record in RECORDS} == {"approved", "referred", "declined", None}
+    for record in RECORDS:
+        replay = upgraded.get(f"/decisions/{record['id']}/replay")
+        if record["erasure"]:
+            assert refused(replay, 409) == "inputs_erased"
+        else:
+            assert ok(replay)["matches"], replay.text
+
+
+def test_keys_and_idempotency_keys_still_hold(upgraded):
+    features, headers = {"bankruptcy": "no"} | DECLINED, {"Idempotency-Key": "once"}
+    retried = upgraded.predict("production", features, reference="APP-1", headers=headers)
+    assert retried == FACTS["retried"]
+    revoked = {"Authorization": f"Bearer {FACTS['keys']['revoked']}"}
+    refused(upgraded.get("/models", headers=revoked), 401)
+
+
+def test_an_old_decline_gets_its_first_notice(upgraded):
+    (record,) = (each for each in RECORDS if each["reference"] == "no notice yet")
+    notice = ok(upgraded.get(f"/decisions/{record['id']}/notice"))
+    assert record["principal_reasons"]
+    assert all(reason["text"] in notice for reason in record["principal_reasons"])
+
+
+PROGRAM = """
+import whytree
+applicant = {"income": 28000, "debt_ratio": 55, "years_employed": 1, "late_payments": 3,
+             "housing": "rent"}
+with whytree.Client() as client:
+    assert client.inspect(LOANS)["rows"] == 2000
+    model = client.train(LOANS, "defaulted", max_leaves=8, folds=2)
+    revised = client.revise(model.id, cutoff=0.4, columns={"income": {"label": "Income"}})
+    assert client.import_model(client.export(revised.id)) == client.model(revised.id)
+    for each in (model, revised):
+        client.release("old-client", each.id)
+    assert client.roll_back("old-client").model == model.id
+    answer = client.predict("old-client", applicant, reference="old client")
+    assert answer.decision == "declined" and client.replay(answer.id).matches
+    assert "NOTICE" in client.notice(answer.id)
+    client.review(answer.id, "approved")
+    (record,) = client.decisions(reference="old client")
+    assert record.final_decision == "approved"
+    assert len(client.predict_batch("old-client", LOANS).splitlines()) == 2001
+    assert client.monitoring("old-client")["total"] == 2001
+    assert len(client.report(model.id)["leaves"]) == model.leaves
+print(whytree.__file__)
+"""
+
+
+def test_the_released_client_works(tmp_path):
+    archive = subprocess.run(
+        ["git", "archive", RELEASED_COMMIT, "service"], cwd=ROOT, capture_output=True
+    )
+    if archive.returncode:
+        pytest.skip(f"this checkout lacks the released commit {RELEASED_COMMIT}")
+    subprocess.run(["tar", "-x"], cwd=tmp_path, input=archive.stdout, check=True)
+    with Server(tmp_path / "server") as server:
+        ok(server.put("/notice-settings", json=FACTS["said"]["/notice-settings"]))
+        imported_from = subprocess.check_output(
+            [sys.executable, "-c", f"LOANS = {str(ROOT / 'examples/loans.csv')!r}{PROGRAM}"],
+            cwd=tmp_path / "service",
+            env=clean_environment(url=server.url),
+            text=True,
+        )
+    assert imported_from.startswith(str(tmp_path))
+
+
+def test_the_default_stores_model_opens_whole():
+    stored = (ROOT / "model_store/models/841a8e362c872c77ff5bdade.json").read_bytes()
+    model = load_model(stored)
+    assert dump_model(model) == stored
+    assert Scorer(model).score([DECLINED])[0].explanation.decision == "declined"
