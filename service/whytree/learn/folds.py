@@ -12,7 +12,11 @@ _PIECE = 1 << 15
 
 
 def content_order(columns: Sequence[Column], target: Targets, weights: Floats | None) -> Ints:
-    """A shuffle by each row's hash. Any order of the same rows comes out the same."""
+    """A random order, which comes out the same for any order of the same rows.
+
+    Sorting by hash forgets the file's order, but puts equal rows side by side. Dealt out from
+    there, each fold would mirror the others and reward a tree for memorising. So a shuffle follows.
+    """
     parts = [
         part for column in columns for part in (column.amounts, column.levels) if part is not None
     ]
@@ -30,7 +34,9 @@ def content_order(columns: Sequence[Column], target: Targets, weights: Floats | 
                 state *= np.uint64(multiplier)
         return state
 
-    return np.concatenate(map_threads(hashed, range(0, len(target), _PIECE))).argsort()
+    order = np.concatenate(map_threads(hashed, range(0, len(target), _PIECE))).argsort()
+    np.random.default_rng(0).shuffle(order)
+    return order
 
 
 def stratified_folds(target: Targets, folds: int) -> Ints:

@@ -83,5 +83,5 @@ class Lesson:
 
 
 def _sampled(rows: Ints, target: Targets, labels: int, most: int) -> Ints:
-    """Rows come in the order of their hashes, so the first ones are a fair sample."""
+    """Rows come shuffled, so the first ones are a fair sample."""
     return rows[: int(most * scarcity(target, labels))]
