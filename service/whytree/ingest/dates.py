@@ -17,10 +17,12 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+]\d\d:?\d\d))?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})|(?:19|20)\d\d[-/](?:0\d|1[012])"
-    r"|\d\d?/(?:19|20)\d\d|(?:19|20)\d\d[- ]?q[1-4]"
+    r"|\d\d?/(?:19|20)\d\d|(?:19|20)\d\d[- ]?q[1-4]|q[1-4][- /]?(?:19|20)\d\d"
+    r"|\d{4}[年년] ?\d\d?[月월](?: ?\d\d?[日일])?"
+    r"|\d\d?\.? (?:de )?[^\W\d]{3,10}\.? (?:de )?(?:19|20)\d\d"
     rf"|(?:[a-z]+day, )?(?:\d\d?[-. ]*)?{_MONTH}[- ]?(?:\d\d?,? )?(?:\d\d|\d{{4}})|\d\d?-{_MONTH}"
 )
-DATE_PATTERN = rf"(?i)^(?:(?:{_DAY})(?:[t, ]+{_TIME})?|{_TIME})$"
+DATE_PATTERN = rf"(?i)^(?:(?:{_DAY})(?:[t,: ]+{_TIME})?|{_TIME})$"
 
 _DAY_FORMATS = [
     *(mark.join(order) for mark in "/-." for year in ("%Y", "%y")
@@ -33,7 +35,7 @@ _DAY_FORMATS = [
 _FORMATS = [
     day + time
     for day in _DAY_FORMATS
-    for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+    for time in ("", " %H:%M", " %H:%M:%S", ":%H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 ]
 
 

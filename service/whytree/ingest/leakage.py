@@ -1,14 +1,21 @@
 """How nearly one column alone gives the target away."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
-from whytree.tree.features import Column
+from whytree.ingest.names import words_of
+from whytree.ingest.vocabulary import common
+from whytree.tree.features import BLANK, Column, Feature
 from whytree.tree.types import Ints, Targets
 
 MIN_ROWS = 200
 LEAK = 0.92
 STRONG = 0.75
 _SCREEN_ROWS = 1500
+_CHANCE = 1e-4
+_STRAY_SHARE = 0.02  # of the rows with other labels that chance would have filled
 
 
 def strength(column: Column, target: Targets, labels: int) -> float:
@@ -32,6 +39,25 @@ def strength(column: Column, target: Targets, labels: int) -> float:
         - min(_mistakes(group, target, labels) for group in _groupings(column, target, labels))
         / blind
     )
+
+
+def is_filled_for_one_label(
+    feature: Feature, column: Column, target: Targets, labels: Sequence[str]
+) -> bool:
+    """As a reason for denial is, even if only some denials have one."""
+    unfilled = [BLANK] * feature.blanks + [
+        code
+        for code, level in enumerate(feature.levels, 1)
+        if len(level) < 20 and (level == "-" or " ".join(words_of(level)) in common("unfilled"))
+    ]
+    if not labels or not unfilled or column.levels is None:
+        return False
+    filled = np.bincount(target[~np.isin(column.levels, unfilled)], minlength=len(labels))
+    label = filled.argmax()
+    share = float(np.mean(target == label))
+    strays, expected_strays = filled.sum() - filled[label], filled.sum() * (1 - share)
+    is_beyond_chance = filled[label] * math.log(share or 1) < math.log(_CHANCE)
+    return bool(is_beyond_chance and strays <= _STRAY_SHARE * expected_strays)
 
 
 def _groupings(column: Column, target: Targets, labels: int) -> list[Ints]:

@@ -1,18 +1,20 @@
 """Names: their words, matching them to a header, and showing them in messages."""
 
 import difflib
-import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
 from whytree.errors import InvalidInput
-from whytree.tree.spelling import text_key
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+from whytree.tree.spelling import text_key, word_spans
 
 
 def words_of(name: str) -> list[str]:
-    """`applicant_race-1` and `ApplicantRace1` both give applicant, race and 1."""
-    return [word.casefold() for word in _WORD.findall(name)]
+    """`applicant_race-1` and `ApplicantRace1` both give applicant, race and 1. Accents go."""
+    if not name.isascii():
+        apart = unicodedata.normalize("NFKD", name)
+        bare = "".join(each for each in apart if not unicodedata.combining(each))
+        name = unicodedata.normalize("NFC", bare)
+    return [name[start:stop].casefold() for start, stop in word_spans(name)]
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -1,71 +1,96 @@
 """A net for attributes that may not count against an applicant. It cannot prove their absence."""
 
-import re
+from collections.abc import Sequence
 
 from whytree.ingest.names import words_of
+from whytree.ingest.vocabulary import common, phrases
 from whytree.tree.features import Feature
-from whytree.tree.spelling import text_key
 
-_PERSON = "(?:applicant|borrower|customer|client|person|cust|co)"
-_BY_NAME = {
-    "sex": r"sex|gender|male|female|pregnant|pregnancy|maternity|salutation|sexual",
-    "race or colour": r"race|racial|ethnic|ethnicity|hispanic|latino|minority"
-    rf"|(?:skin|{_PERSON}) colou?r",
-    "religion": r"religion|religious|faith|creed",
-    "national origin": r"nationality|citizen|citizenship|immigrant|immigration|birthplace|ancestry"
-    r"|national origin|country of origin|origin country|native (?:country|language)"
-    r"|foreign (?:worker|born|national)",
-    "marital status": r"marital|maritalstatus|marriage|married|divorced|widowed|spouse"
-    r"|(?:civil|family) status",
-    "public assistance": r"(?:public|social|government) (?:assistance|benefits?)|welfare"
-    r"|food stamps|tanf|medicaid",
-    "age": r"dob|yob|birth|birthdate|birthday|birthyear|dateofbirth|born|years old",
+AGE = "age"
+# By their tables in the vocabulary. Age is before origin, as a senior citizen is no nationality.
+ATTRIBUTES = {
+    "sex": "sex",
+    "race": "race or colour",
+    "religion": "religion",
+    "age": AGE,
+    "origin": "national origin",
+    "marital": "marital status",
+    "assistance": "public assistance",
+    "health": "health or disability",
+    "union": "trade union membership",
+    "politics": "political opinion",
 }
-# Things that have an age of their own.
-_AGED_THINGS = re.compile(
-    r"\b(?:accounts?|acct|credit|loans?|lines?|trades?|tradelines?|file|history|vehicle|car|auto"
-    r"|property|house|home|building|business|company|firm|asset|equipment|collateral|debt|invoice"
-    r"|mortgage|card|bureau|email|phone|device|domain|relationship|delinquency|inquiry|oldest|newest)\b"
-)
-_BY_VALUE = {
-    "sex": r"male|female|woman|women|man|men|mr|mrs|ms",
-    "marital status": r"married|unmarried|divorced|widowed|widow|separated|single",
-    "race or colour": r"white|black|asian|hispanic|latino|caucasian"
-    r"|african american|pacific islander",
-    "religion": r"christian|muslim|jewish|hindu|buddhist|catholic|protestant|sikh|atheist",
-}
-# Words that need a surer one beside them: cars are white, and loans have a single borrower.
-_INNOCENT = {"white", "black", "single", "separated", "man", "men", "ms"}
-_POSTCODE = re.compile(r"\b(?:zip|zipcode|postcode|postal|post code|plz|pincode|census tract)\b")
+_PROTECTED_INCOME = "income from a pension or part-time work"
+_MOST_VALUES = 100  # among more, such as employers' names, one telling word is chance
+_INITIALS_OF_SEXES = ({"m", "f"}, {"m", "w"}, {"h", "f"}, {"m", "v"})
+_OTHER_INITIALS = {"x", "u", "o", "d", "xna", "other", "unknown"}
 
 
-def protected_by_name(name: str) -> str | None:
-    spaced = " ".join(words_of(name))
-    for attribute, pattern in _BY_NAME.items():
-        if re.search(rf"\b(?:{pattern})\b", spaced):
+def protected_attribute(name: str, feature: Feature | None = None) -> str | None:
+    words = _telling_words(name)
+    attribute = _by_name(words)
+    if attribute is None and feature and len(feature.levels) <= _MOST_VALUES:
+        values = [_telling_words(level) for level in feature.levels]
+        attribute = _by_values(values)
+        if common("income").found_in(words) and any(map(is_protected_income, feature.levels)):
+            attribute = attribute or _PROTECTED_INCOME
+    return attribute
+
+
+def is_protected_income(value: str) -> bool:
+    return common("protected_income").found_in(words_of(value))
+
+
+def _telling_words(text: str) -> list[str]:
+    return common("innocent").removed_from(words_of(text))
+
+
+def _by_name(words: list[str]) -> str | None:
+    for table, attribute in ATTRIBUTES.items():
+        if phrases(table, "names").found_in(words):
             return attribute
-    if re.search(r"\bage\b", spaced) and (
-        not _AGED_THINGS.search(spaced)
-        or re.search(rf"\b{_PERSON} age\b|\bage at\b|holder", spaced)
-    ):
-        return "age"
-    return None
-
-
-def protected_by_values(feature: Feature) -> str | None:
-    if (
-        {"m", "f"}
-        <= set(map(text_key, feature.levels))
-        <= {"m", "f", "x", "u", "o", "other", "unknown"}
-    ):
-        return "sex"
-    spaced = [" ".join(words_of(level)) for level in feature.levels]
-    for attribute, pattern in _BY_VALUE.items():
-        found = [match[0] for text in spaced if (match := re.search(rf"\b(?:{pattern})\b", text))]
-        if 3 * len(found) >= len(spaced) and set(found) - _INNOCENT:
+    if common("birth").found_in(words):
+        return ATTRIBUTES["origin"] if common("place").found_in(words) else AGE
+    if _is_persons_age(words):
+        return AGE
+    for table, attribute in ATTRIBUTES.items():
+        rest = phrases(table, "groups").removed_from(words)
+        if rest != words and _is_filler(common("person").removed_from(rest)):
             return attribute
     return None
 
 
-def is_postcode(name: str) -> bool:
-    return bool(_POSTCODE.search(" ".join(words_of(name))))
+def _is_persons_age(words: list[str]) -> bool:
+    """`account_age` is not, but `account_holder_age` and `age_at_loan` are."""
+    for span in common("age").spans(words):
+        before, after = words[: span.start][-1:], words[span.stop :][:1]
+        if common("person").found_in(before + after) or after == ["at"]:
+            return not (after == ["at"] and common("aged").found_in(before))
+        if not common("aged").found_in(words):
+            return True
+    return False
+
+
+def _is_filler(words: Sequence[str]) -> bool:
+    return all(word.isdigit() or word in common("filler") for word in words)
+
+
+def _by_values(values: list[list[str]]) -> str | None:
+    if {" ".join(words) for words in values} - _OTHER_INITIALS in _INITIALS_OF_SEXES:
+        return ATTRIBUTES["sex"]
+    for table, attribute in ATTRIBUTES.items():
+        if any(map(phrases(table, "values").found_in, values)) or _are_groups(values, table):
+            return attribute
+    return None
+
+
+def _are_groups(values: list[list[str]], table: str) -> bool:
+    """A third of them name groups, and one surely does; or they are doubtful ones and no more."""
+    groups = phrases(table, "groups")
+    named = [words for words in values if groups.found_in(words)]
+    if 3 * len(named) < len(values):
+        return False
+    found = {" ".join(words[at] for at in span) for words in named for span in groups.spans(words)}
+    if any(group not in common("doubtful") for group in found):
+        return True
+    return len(found) > 1 and all(_is_filler(groups.removed_from(words)) for words in values)

@@ -11,8 +11,8 @@ from whytree.ingest.cells import Cells
 from whytree.ingest.dates import looks_like_dates
 from whytree.ingest.inference import Inference, TooManyCategories, special_value_note
 from whytree.ingest.names import find_name, shown
+from whytree.ingest.naming import Name
 from whytree.ingest.options import ColumnOptions, ReadingOptions
-from whytree.ingest.protected import is_postcode
 from whytree.ingest.table import Table, read_table
 from whytree.ingest.target import Target, read_amounts, read_target
 from whytree.parallel import map_threads
@@ -44,7 +44,7 @@ class Survey:
     def __init__(self, data: bytes, options: ReadingOptions) -> None:
         self.options = options
         named = [name for name in (options.target, options.weight, options.split_by) if name]
-        as_text = [name for name, column in options.columns.items() if column.type == "category"]
+        as_text = [name for name, column in options.columns.items() if column.declares_category]
         self.table = read_table(data, options, named, [*named, *as_text], guards.named_as_code)
         self.names = names = self.table.layout.names
         self.target_name, self.weight_name, self.split_by_name = (
@@ -125,9 +125,10 @@ class Survey:
                 finding.objection = finding.objection or guards.too_many_objection(name)
             finding.fault = fault
         feature, column = finding.feature, finding.column
-        if is_decision:
-            finding.objection = guards.protected_objection(name, feature) or finding.objection
+        finding.objection = guards.protected_objection(name, feature) or finding.objection
+        hindsight = guards.hindsight_objection(name)
         if feature is None or column is None:
+            finding.objection = finding.objection or hindsight
             if finding.objection and not finding.allowed:
                 finding.fault = None
             return finding
@@ -137,12 +138,15 @@ class Survey:
             strength = leakage.strength(column, target.values, len(target.labels))
             if strength >= leakage.LEAK:
                 finding.objection = finding.objection or guards.LEAK
+            elif leakage.is_filled_for_one_label(feature, column, target.values, target.labels):
+                finding.objection = finding.objection or guards.ONE_LABEL
             elif strength >= leakage.STRONG:
                 finding.warnings.append(
                     f"Column {shown(name)} alone predicts the target very well. Check that it is "
                     "known before the decision."
                 )
-        if is_decision and is_postcode(name):
+        finding.objection = finding.objection or hindsight
+        if is_decision and Name(name).is_postcode:
             finding.warnings.append(
                 f"Column {shown(name)} looks like a postcode, which can be a proxy for race or "
                 "national origin. Consider leaving it out with `exclude`."

@@ -13,6 +13,7 @@ TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
 )
 
 _QUOTED = re.compile(r"""=?"([^"]*)"|'(.*)'|\u201c(.*)\u201d""")
+_WORD_SHAPE = re.compile("A+(?!a)|A?a+|0+")
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)")
 
 
@@ -27,6 +28,36 @@ def tidy(text: str) -> str:
 
 def text_key(text: str) -> str:
     return tidy(text).casefold()
+
+
+def word_spans(name: str) -> list[tuple[int, int]]:
+    """Where each word or number starts and ends, in any script. `NumDTICuts2` has four."""
+    shape = "".join(
+        "0" if each.isdigit() else "A" if each.isupper() else "a" if each.isalpha() else " "
+        for each in name
+    )
+    return [match.span() for match in _WORD_SHAPE.finditer(shape)]
+
+
+def in_words(name: str) -> str:
+    """`late_payments`, `LATE_PAYMENTS` and `LatePayments` all read "late payments".
+
+    Initials keep their capitals, as in "DTI ratio". A name with spaces is in words already.
+    """
+    if " " in name:
+        return name
+    is_shouted = name.isupper() and not name.isalnum()
+    text, end = "", 0
+    for start, stop in word_spans(name):
+        word, gap = name[start:stop], name[end:start]
+        is_suffix = text[-1:].isdigit() and (word.islower() or len(word) == 1)  # 2yrs, 6M
+        is_suffix |= word.isdigit() and len(text) == 1  # A1
+        is_decimal_point = gap == "." and word.isdigit() and text[-1:].isdigit()
+        if not is_decimal_point:
+            gap = re.sub("[_.-]", " ", gap) if gap or is_suffix or not text else " "
+        text += gap + (word if word.isupper() and not is_shouted else word.lower())
+        end = stop
+    return " ".join((text + name[end:].replace("_", " ")).split()) or name
 
 
 def level_codes(levels: Iterable[str]) -> dict[str, int]:
