@@ -219,7 +219,8 @@ def test_the_adverse_label_is_inferred_only_from_the_vocabulary(name, labels, ad
 
 
 CATEGORIES = {
-    "german_credit.csv": 11, "hmeq.csv": 2, "crx.csv": 9, "bank_marketing.csv": 9,
+    "german_credit.csv": 11, "hmeq.csv": 2, "crx.csv": 9, "bank_marketing.csv": 8,
+    "taiwan_default.csv": 1, "taiwan_default_two_headers.csv": 1, "hmda_modern_sample.csv": 2,
     "lendingclub_2007_2011.csv": 4, "lendingclub_2019q1_titled.csv": 3,
     "loan_approval_spaces.csv": 2, "loan_approval_currency.csv": 2,
 }  # fmt: skip

@@ -12,7 +12,7 @@ from whytree.ingest.amounts import PLAIN, Mark
 from whytree.ingest.bands import band_key
 from whytree.ingest.cells import Cells
 from whytree.tree.features import AMOUNT, BLANK, UNSEEN, Column, Feature
-from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, level_codes, text_key
+from whytree.tree.spelling import BLANK_IN_NUMBERS, level_codes, text_key
 from whytree.tree.types import Bools, Floats
 
 INVALID = -3  # stands among the level codes for a cell that cannot be read
@@ -34,7 +34,11 @@ class Converter:
 
     def category(self, text: str) -> int:
         key = text_key(text)
-        return self._codes.get(key, BLANK if key in BLANK_IN_TEXT else UNSEEN)
+        if key in self._codes:
+            return self._codes[key]
+        if self.feature.coded and PLAIN.fullmatch(key):
+            return self.special_amounts.get(float(key), UNSEEN)
+        return BLANK if key in self.feature.blank_texts else UNSEEN
 
     def word(self, text: str) -> tuple[float, int]:
         """The amount and level code of text in a number column that is no number."""

@@ -10,12 +10,20 @@ from whytree.errors import InvalidInput
 from whytree.ingest.amounts import MARKS, PLAIN, Mark
 from whytree.ingest.bands import band_range, place_bands
 from whytree.ingest.cells import Cells
+from whytree.ingest.codes import as_codes, holds_codes, with_special_values
 from whytree.ingest.conversion import Converter
 from whytree.ingest.names import listed, shown
 from whytree.ingest.options import ColumnOptions
 from whytree.ingest.table import Table
 from whytree.tree.features import MAX_LEVELS, Column, Feature, number_text
-from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, TRUTH, is_truth, text_key
+from whytree.tree.spelling import (
+    BLANK_IN_NUMBERS,
+    BLANK_IN_TEXT,
+    TRUTH,
+    is_truth,
+    level_codes,
+    text_key,
+)
 from whytree.tree.types import Bools, Floats
 
 MAX_SPECIAL_VALUES = 32
@@ -35,11 +43,16 @@ class Inference:
     file_marks: set[Mark]
 
     def typed(self, cells: Cells, options: ColumnOptions) -> tuple[Feature, Column]:
-        feature = None if options.type == "category" else self._number_feature(cells, options)
+        feature = None if options.declares_category else self._number_feature(cells, options)
         feature = feature or category_feature(cells, options)
         column = Converter(feature).convert(cells, feature.decimal)
         seen = feature.as_seen_in(column)
-        return seen, column.recoded(feature, seen)
+        column = column.recoded(feature, seen)
+        if column.amounts is None or options.type == "number":
+            return seen, column
+        if not options.declares_amounts and holds_codes(seen, column.amounts):
+            return as_codes(seen, column)
+        return with_special_values(seen, column)
 
     def _number_feature(self, cells: Cells, options: ColumnOptions) -> Feature | None:
         special = {_special_text(code): meaning for code, meaning in options.special.items()}
@@ -152,9 +165,32 @@ def category_feature(
         )
     meanings = {text_key(code): meaning for code, meaning in options.special.items()}
     special = {level: meanings[text_key(level)] for level in levels if text_key(level) in meanings}
+    order = _order(cells.name, list(levels), options.order, special) if options.order else ()
     return Feature(
-        name=cells.name, type="category", levels=tuple(levels), blanks=True, special=special
+        name=cells.name,
+        type="category",
+        levels=(*(level for level in levels if level not in order), *order),
+        blanks=True,
+        special=special,
+        order=order,
     )
+
+
+def _order(
+    name: str, levels: list[str], given: tuple[str, ...], special: dict[str, str]
+) -> tuple[str, ...]:
+    """The `order`, as the file spells its values."""
+    codes = level_codes(levels)
+    order = tuple(levels[codes[text_key(value)] - 1] for value in given if text_key(value) in codes)
+    if unknown := [value for value in given if text_key(value) not in codes]:
+        fault = f"lists {listed(unknown)}, but its values are {listed(levels)}"
+    elif len(set(order)) < len(order):
+        fault = "lists a value twice"
+    elif left_out := [level for level in levels if level not in order and level not in special]:
+        fault = f"leaves out {listed(left_out)}. List each, or give it a meaning under `special`"
+    else:
+        return order
+    raise InvalidInput("invalid_order", f"In `columns`, the `order` of {shown(name)} {fault}.")
 
 
 def commonest_spellings(rows: dict[str, int], by_truth: bool = False) -> dict[str, int]:

@@ -1,8 +1,8 @@
 """The options that say how a training file is read."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from whytree.tree.policy import Wording
 from whytree.tree.types import Direction, Frozen, Task, Text
@@ -12,6 +12,26 @@ class ColumnOptions(Wording):
     type: Literal["number", "category"] | None = None
     direction: Direction | None = Field(None, description="How risk may move as the amount rises.")
     special: dict[str, Text] = Field({}, description="Codes that are no amounts, with meanings.")
+    order: tuple[Annotated[Text, Field(coerce_numbers_to_str=True)], ...] = Field(
+        (), description="A category's values, from best to worst."
+    )
+
+    @model_validator(mode="after")
+    def _only_categories_have_an_order(self) -> Self:
+        if self.order and self.type == "number":
+            raise ValueError("`order` is for categories; give a number a `direction`")
+        return self
+
+    @property
+    def declares_category(self) -> bool:
+        return self.type == "category" or bool(self.order)
+
+    @property
+    def declares_amounts(self) -> bool:
+        """Whether it says something that could be said only of amounts."""
+        return self.type == "number" or bool(
+            self.direction or self.special or self.low or self.high
+        )
 
 
 class FileOptions(Frozen):

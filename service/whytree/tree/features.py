@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT
 from whytree.tree.types import Floats, Frozen, Ints
 
 UNSEEN = -2  # a category or special value that training never saw in this column
@@ -20,6 +21,7 @@ BLANK = 0  # `Feature.levels[i]` has the code i + 1
 
 MAX_LEVELS = 1000
 MAX_AMOUNT = 1e100  # keeps sums of squares finite
+_FEW_VALUES = 40
 
 
 class Band(Frozen):
@@ -46,6 +48,9 @@ class Feature(Frozen):
     minimum: float | None = None
     maximum: float | None = None
     whole: bool = Field(False, description="Whether every amount in training was a whole number.")
+    values: tuple[float, ...] = Field((), description="The amounts in training, if they were few.")
+    coded: bool = Field(False, description="Categories that were numbers, so 01 and 1 are one.")
+    order: tuple[str, ...] = Field((), description="Categories from best to worst.")
 
     def level_text(self, code: int) -> str:
         """A level as a person reads it."""
@@ -62,14 +67,38 @@ class Feature(Frozen):
         if column.levels is not None:
             rows = np.bincount(column.levels - UNSEEN, minlength=len(self.levels) + 1 - UNSEEN)
             blanks, *seen = (rows[BLANK - UNSEEN :] > 0).tolist()
-            facts = {"levels": tuple(compress(self.levels, seen)), "blanks": blanks}
+            levels = tuple(compress(self.levels, seen))
+            order = tuple(level for level in self.order if level in levels)
+            facts = {"levels": levels, "blanks": blanks, "order": order}
         if (amounts := column.amounts) is not None:
             low, high = float(np.fmin.reduce(amounts)) + 0.0, float(np.fmax.reduce(amounts)) + 0.0
             whole = not any((part > np.floor(part)).any() for part in (amounts[:1000], amounts))
             facts |= {"minimum": low, "maximum": high, "whole": whole}
+            facts["values"] = _few_values(amounts)
             if np.isnan(low):
                 facts |= {"minimum": None, "maximum": None}
         return self.model_copy(update=facts)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether its values are written as numbers, be they amounts or codes."""
+        return self.type == "number" or self.coded
+
+    @property
+    def blank_texts(self) -> frozenset[str]:
+        return BLANK_IN_NUMBERS if self.is_numeric else BLANK_IN_TEXT
+
+    @property
+    def meaningless_levels(self) -> list[str]:
+        """The special values of a number that have no declared meaning."""
+        if self.type != "number":
+            return []
+        return [level for level in self.levels if self.special.get(level, level) == level]
+
+    @property
+    def ordered_codes(self) -> list[int]:
+        """From best to worst. They rise by one, and follow the codes of unordered levels."""
+        return [self.levels.index(level) + 1 for level in self.order]
 
     @property
     def level_codes(self) -> range:
@@ -102,6 +131,17 @@ class Column:
         code = {level: code for code, level in enumerate(new.levels, 1)}
         codes = [UNSEEN, AMOUNT, BLANK, *(code.get(level, UNSEEN) for level in old.levels)]
         return Column(self.amounts, np.array(codes, np.int16).take(self.levels - UNSEEN))
+
+
+def _few_values(amounts: Floats) -> tuple[float, ...]:
+    """The distinct amounts, if they are few and recur, as terms of 36 and 60 months do."""
+    for part in (amounts[:1000], amounts):
+        distinct = np.unique(part)
+        distinct = distinct[~np.isnan(distinct)]
+        if len(distinct) > _FEW_VALUES:
+            return ()
+    recur = 2 * len(distinct) <= np.count_nonzero(amounts == amounts)
+    return tuple((distinct + 0.0).tolist()) if recur else ()
 
 
 def number_text(value: float) -> str:
