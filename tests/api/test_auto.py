@@ -51,7 +51,7 @@ def test_directions_hold_for_every_comparable_pair(server, method, seed):
     )
 
 
-def test_directions_are_inferred_only_where_clear(server):
+def test_every_amount_gets_a_direction_unless_it_is_free(server):
     random = np.random.default_rng(1)
     table = random.normal(size=(3000, 4)).round(2)
     odds = table[:, 0] - table[:, 1] + (table[:, 2] - 0.3) ** 2 - 2
@@ -60,10 +60,17 @@ def test_directions_are_inferred_only_where_clear(server):
     )
     inferred = {"direction": "risk_rises", "source": "inferred"}
     model = train(server, data, adverse="1", columns={"down": {"direction": "free"}})
-    assert model["directions"] == {
-        "up": inferred,
-        "down": {"direction": "free", "source": "declared"},
-    }
+    directions = model["directions"]
+    assert (directions["up"], directions["down"]) == (
+        inferred,
+        {"direction": "free", "source": "declared"},
+    )
+    assert {directions[name]["source"] for name in ("bent", "noise")} == {"inferred"}
+    kinds = {(reason["feature"], reason["kind"]) for reason in server.report(model)["reasons"]}
+    assert len(kinds & {("bent", "low"), ("bent", "high")}) == 1
+    free = train(server, data, adverse="1", columns={"bent": {"direction": "free"}})
+    kinds = {(reason["feature"], reason["kind"]) for reason in server.report(free)["reasons"]}
+    assert kinds >= {("bent", "low"), ("bent", "high")}
 
 
 def test_a_sharp_limit_is_found_exactly_and_the_tree_stays_small(server):

@@ -273,18 +273,26 @@ def test_a_category_seen_only_in_the_holdout_stays_unseen(server):
 
 
 @pytest.mark.parametrize("method", ["cart", "auto"])
-def test_validation_on_noise_is_chance(server, method):
-    aucs = []
+@pytest.mark.parametrize("few_valued", [False, True])
+def test_validation_on_noise_is_chance(server, method, few_valued):
+    models = []
     for seed in range(10):
         random = np.random.default_rng(seed)
-        rows = [(*random.normal(size=12).round(3), random.integers(2)) for _ in range(500)]
-        model = server.train(as_csv([*"abcdefghijkl", "y"], rows), adverse="1", method=method)
-        assert model["metrics"]["train"]["auc"] == 1 or method == "auto"
-        aucs.append(model["metrics"]["validation"]["auc"])
-        # File 0 has a chance pattern that holds across its folds: `auto` and boosting get 0.56.
-        assert aucs[-1] == pytest.approx(0.5, abs=0.06) or (method, seed) == ("auto", 0)
+        if few_valued:  # many rows are equal, which folds must not mirror
+            rows = [(*random.integers(4, size=4), random.integers(2)) for _ in range(1000)]
+        else:
+            rows = [(*random.normal(size=12).round(3), random.integers(2)) for _ in range(500)]
+        names = [*"abcdefghijkl"[: len(rows[0]) - 1], "y"]
+        models.append(server.train(as_csv(names, rows), adverse="1", method=method))
+    aucs = [model["metrics"]["validation"]["auc"] for model in models]
+    assert aucs == pytest.approx([0.5] * 10, abs=0.06)
     # One file's AUC has a standard error of 0.026. A leak would raise them all.
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.025)
+    if method == "auto":
+        assert sum(model["leaves"] > 1 for model in models) <= 2
+    else:
+        memorised = min(model["metrics"]["train"]["auc"] for model in models)
+        assert memorised > 0.75 if few_valued else memorised == 1
 
 
 def test_the_report_agrees_with_scikit_learn(server):

@@ -4,7 +4,7 @@ import pytest
 from whytree.evaluate.drift import bin_counts
 from whytree.learn.binning import Binned
 from whytree.learn.drift_bins import frozen_bins
-from whytree.tree.features import AMOUNT, Column
+from whytree.tree.features import AMOUNT, Column, Feature
 
 
 @pytest.mark.parametrize("rows", [1, 7, 300, 40_000])
@@ -26,6 +26,6 @@ def test_bins_are_those_of_a_full_sort(rows, seed):
             for each in deciles
             if deciles.count(each) > 1 and each < ordered[-1]
         }
-        bins = frozen_bins(data, feature, levels=2)
+        bins = frozen_bins(data, feature, Feature(name="x", type="number", levels=("-1", "-2")))
         assert list(bins.edges) == sorted({*deciles, *after_ties} - {ordered[0]})
         assert bin_counts(bins, column).tolist() == [*bins.rows, 0]

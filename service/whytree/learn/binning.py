@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whytree.parallel import THREADED_CELLS, THREADS, map_threads
-from whytree.tree.features import AMOUNT, Column
+from whytree.tree.features import AMOUNT, BLANK, Column
 from whytree.tree.types import Floats, Ints
 
 FEW_VALUES = 32  # up to here, each value has its own bin at every depth
@@ -49,6 +49,7 @@ class Binned:
         cells = self.rows * self.features
         coders = map_threads(lambda column: _Coder(column, self.width), columns, cells)
         self.level_counts = np.array([coder.levels for coder in coders])
+        self.has_blanks = np.array([coder.has_blanks for coder in coders])
         shapes = _shapes(coders)
         order = sorted(range(self.features), key=lambda i: (shapes[i][0] == 0, str(shapes[i])))
         self.places = np.argsort(order)  # each feature's row in `codes` and `values`
@@ -119,6 +120,7 @@ class _Coder:
     def __init__(self, column: Column, width: int) -> None:
         self.width = width
         self.levels = 0 if column.levels is None else int(column.levels.max()) + 1
+        self.has_blanks = column.levels is not None and bool((column.levels == BLANK).any())
         self.is_number = column.amounts is not None
         self.key_bits = 18 if len(column) > 100_000 else 16
         amounts = np.zeros(1) if column.amounts is None else column.amounts

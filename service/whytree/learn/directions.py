@@ -1,14 +1,15 @@
-"""Which way risk moves with each amount, where the data is clear."""
+"""Which way risk moves with each amount, where the data is clear before a tree is grown."""
 
 import numpy as np
 
+from whytree.learn.binning import Binned
 from whytree.learn.monotone import pooled
 from whytree.tree.arrays import sum_by
 from whytree.tree.features import Column
 from whytree.tree.types import Floats, Ints, Targets
 
 _GROUPS = 10
-_CLEAR = 2.5  # standard errors
+CLEAR = 2.5  # standard errors
 
 
 def infer_directions(columns: list[Column], adverse: Targets, weights: Floats) -> Ints:
@@ -50,12 +51,22 @@ def infer_directions(columns: list[Column], adverse: Targets, weights: Floats) -
     for feature, trend in trends.items():
         sign = 1 if trend > 0 else -1
         if (
-            max(abs(trend), sign * joint[feature]) >= _CLEAR
+            max(abs(trend), sign * joint[feature]) >= CLEAR
             and sign * joint[feature] > 0
             and fits[feature][sign]
         ):
             directions[feature] = sign
     return directions
+
+
+def own_trend(data: Binned, feature: int, adverse: Targets) -> float:
+    """How risk moves with the rank of one amount taken alone, in standard errors."""
+    codes = data.codes[data.places[feature]]
+    rows, bad = (sum_by(codes, each, data.width)[: data.width] for each in (None, adverse))
+    risk = bad.sum() / max(rows.sum(), 1)
+    rank = rows.cumsum() - rows / 2 - rows.sum() / 2
+    variance = risk * (1 - risk) * (rows @ rank**2)
+    return float(bad @ rank / np.sqrt(variance)) if variance else 0.0
 
 
 def _is_monotone(group: Ints, residual: Floats, weights: Floats) -> bool:

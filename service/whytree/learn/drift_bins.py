@@ -3,15 +3,20 @@
 import numpy as np
 
 from whytree.learn.binning import Binned
+from whytree.learn.orders import as_read
+from whytree.tree.features import Feature
 from whytree.tree.training import Bins
 from whytree.tree.types import Floats, Ints
 
 _QUANTILES = 10
 
 
-def frozen_bins(data: Binned, feature: int, levels: int) -> Bins:
-    """`levels` counts the feature's named levels, without the blank."""
-    place = data.places[feature]
+def frozen_bins(data: Binned, at: int, feature: Feature) -> Bins:
+    place, levels = data.places[at], len(feature.levels)
+    if feature.order:
+        codes = as_read(feature, data.column(at, slice(None))).levels
+        assert codes is not None
+        return Bins(rows=(0, *np.bincount(codes, minlength=levels + 1).tolist()))
     by_code = np.bincount(data.codes[place], minlength=data.width + levels + 1)
     sizes, by_level = by_code[: data.width], by_code[data.width :]
     edges, by_interval = np.zeros(0), np.zeros(1, np.intp)

@@ -6,6 +6,7 @@ import numpy as np
 
 from whytree.learn.binning import Binned
 from whytree.learn.problem import Fit
+from whytree.tree.boxes import Boxes
 from whytree.tree.features import BLANK, Feature
 from whytree.tree.nodes import Node, Question
 
@@ -21,12 +22,11 @@ def flatten(
         at = waiting.pop()
         question = yes = no = None
         if tree.is_split[at]:
-            feature, left = features[tree.feature[at]], int(tree.left[at])
-            masks = (int(boxes.levels[child, tree.feature[at]]) for child in (left, left + 1))
-            sides = [
-                [code for code in feature.level_codes if mask >> code + 1 & 1] for mask in masks
-            ]
-            below = float(tree.threshold[at]) if tree.threshold[at] < np.inf else None
+            place, left = int(tree.feature[at]), int(tree.left[at])
+            feature = features[place]
+            sides = [_codes_in(boxes, child, place, feature) for child in (left, left + 1)]
+            has_threshold = feature.type == "number" and tree.threshold[at] < np.inf
+            below = float(tree.threshold[at]) if has_threshold else None
             # Yes is the side with the low amounts, or without amounts, or with the shorter list.
             if feature.type == "number":
                 side = int(below is None)
@@ -51,3 +51,14 @@ def flatten(
             )
         )
     return tuple(nodes)
+
+
+def _codes_in(boxes: Boxes, node: int, place: int, feature: Feature) -> list[int]:
+    """The levels that can reach a node. Those in an order were learned as amounts."""
+    mask, ordered = int(boxes.levels[node, place]), feature.ordered_codes
+    low, high = boxes.low[node, place], boxes.high[node, place]
+    return [
+        code
+        for code in feature.level_codes
+        if (low <= code < high if code in ordered else mask >> code + 1 & 1)
+    ]

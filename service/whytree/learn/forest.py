@@ -9,6 +9,7 @@ import numpy as np
 from whytree.learn.binning import Binned
 from whytree.parallel import map_threads
 from whytree.tree.boxes import Boxes, Forks, level_masks
+from whytree.tree.features import BLANK
 from whytree.tree.types import Bools, Floats, Ints
 
 PIECE_ROWS = 1 << 17
@@ -60,6 +61,22 @@ class Forest:
             sums[self.parent[lefts]] = sums[lefts] + sums[lefts + 1]
         return sums
 
+    def descendants(self) -> Bools:
+        """(nodes, nodes): whether the second is the first, or lies below it."""
+        is_below = np.eye(len(self), dtype=bool)
+        for nodes in self.generations:
+            is_below[:, nodes] |= is_below[:, self.parent[nodes]]
+        return is_below
+
+    def holders(self, splits: Ints) -> Ints:
+        """For each node, the one that would hold its rows if only these splits were kept."""
+        is_kept = np.isin(np.arange(len(self)), splits)
+        holder = np.arange(len(self))
+        for nodes in self.generations:
+            parents = self.parent[nodes]
+            holder[nodes] = np.where(is_kept[parents], nodes, holder[parents])
+        return holder
+
     def survivors(self, keep_split: Bools, tree: int | None = None) -> Bools:
         """The nodes that `cut` keeps, in the same order."""
         alive = self.parent < 0 if tree is None else np.arange(len(self)) == tree
@@ -69,19 +86,45 @@ class Forest:
 
     def cut(self, keep_split: Bools, tree: int | None = None) -> "Forest":
         """Without the splits that are not kept, and if one is named, without the other trees."""
-        alive = self.survivors(keep_split, tree)
+        left = np.where(keep_split, self.left, -1)
+        return replace(self, left=left)._with_only(self.survivors(keep_split, tree))
+
+    def without_leaf(self, leaf: int) -> tuple["Forest", Bools]:
+        """Its parent's question goes, and its sibling's moves up. Also gives the nodes that stay.
+
+        The nodes' counts are not brought up to date.
+        """
+        parent = self.parent[leaf]
+        sibling = 2 * self.left[parent] + 1 - leaf
+        question = {
+            name: getattr(self, name).copy()
+            for name in ("left", "feature", "gain", "low", "threshold", "level_goes_right")
+        }
+        for by_node in question.values():
+            by_node[parent] = by_node[sibling]
+        moved_up = replace(
+            self,
+            parent=np.where(self.parent == sibling, parent, self.parent),
+            depth=self.depth - self.descendants()[sibling],
+            **question,
+        )
+        stays = self.parent != parent
+        return moved_up._with_only(stays), stays
+
+    def _with_only(self, alive: Bools) -> "Forest":
         place = alive.cumsum() - 1
         kept = Forest(*(getattr(self, field.name)[alive] for field in fields(self)))
         return replace(
             kept,
             parent=np.where(kept.parent < 0, -1, place[kept.parent]),
             tree=place[kept.tree],
-            left=np.where((keep_split & self.is_split)[alive], place[kept.left], -1),
+            left=np.where(kept.is_split, place[kept.left], -1),
         )
 
     def boxes(self, data: Binned) -> Boxes:
         slots = np.arange(self.level_goes_right.shape[1])
         exists = slots < data.level_counts[self.feature, None]
+        exists[:, : BLANK + 1] &= data.has_blanks[self.feature, None]
         left, right = (
             level_masks(exists & side) for side in (~self.level_goes_right, self.level_goes_right)
         )

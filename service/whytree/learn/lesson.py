@@ -37,6 +37,7 @@ class Lesson:
 
         outputs = labels if 2 < labels <= MOST_LABELS else 1
         rows = _sampled(rows, problem.target[rows], labels, int(_MOST_ROWS / outputs))
+        self.sampled_rows = rows
         self.real, self.target = len(rows), problem.target[rows]
         self.is_taught = labels <= MOST_LABELS and self.real > 1
         filled = int(np.clip(4 * self.real, *_FILLED_ROWS)) // outputs
@@ -48,7 +49,9 @@ class Lesson:
         model_row = np.arange(self.taught) % self.real
         self.data = Binned(self.coarsening.apply(self._columns(rows, model_row)))
         self.weights = None if problem.weights is None else problem.weights[rows][model_row]
-        self.directions = self._directions()
+        self.directions = self._directions()  # as declared, or where the trend is clear
+        self.is_free = np.full(self.data.features, not problem.is_decision)
+        self.is_free[[place for place, sign in problem.directions.items() if not sign]] = True
         self.folds = min(4 if self.real < 10_000 else 3, self.real)
         self.fold = stratified_folds(self.target, self.folds)[model_row]
         # (folds + 1, rows, outputs): each fold's teacher, which is blind to it, then their mean

@@ -31,6 +31,17 @@ def ordered_pairs(forest: Forest, data: Binned, directions: Ints) -> tuple[Ints,
     return np.where(rises, left, right)[touch], np.where(rises, right, left)[touch]
 
 
+def inherited_limits(
+    floor: Floats, ceiling: Floats, lower: Ints, upper: Ints
+) -> tuple[Floats, Floats]:
+    """Along chains of pairs, each leaf takes the floors below it and the ceilings above it."""
+    floor, ceiling = floor.copy(), ceiling.copy()
+    while (floor[lower] > floor[upper]).any() or (ceiling[upper] < ceiling[lower]).any():
+        np.maximum.at(floor, upper, floor[lower])
+        np.minimum.at(ceiling, lower, ceiling[upper])
+    return floor, ceiling
+
+
 def pooled(means: Floats, weights: Floats, lower: Ints, upper: Ints) -> Floats:
     """Generalised pool-adjacent-violators: each result is the true mean of a pool of leaves.
 

@@ -54,6 +54,13 @@ def pruning_alphas(forest: Forest) -> Floats:
     return np.ldexp(np.floor(mantissa * 2.0**40 + 1e-2) / 2.0**40, exponent)
 
 
+def strongest_splits(tree: Forest) -> Ints:
+    """The splits that gain, in the order in which pruning would keep them longest."""
+    alphas = pruning_alphas(tree)
+    # A parent is never weaker than its child, and comes first in a tie.
+    return np.argsort(-alphas, kind="stable")[: np.count_nonzero(alphas)]
+
+
 def pruned(forest: Forest, alpha: float) -> Forest:
     """Alpha 0 prunes nothing, not even a split that gains nothing."""
     return forest.cut(pruning_alphas(forest) > alpha) if alpha > 0 else forest

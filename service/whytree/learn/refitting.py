@@ -6,11 +6,12 @@ import numpy as np
 
 from whytree.learn.forest import Forest
 from whytree.learn.problem import Problem
-from whytree.tree.types import Ints
+from whytree.learn.thresholds import with_thresholds
+from whytree.tree.types import Floats, Ints
 
 
 def refitted(tree: Forest, problem: Problem, rows: Ints) -> Forest:
-    """With the rows' counts, impurities and gains, and the gap that each threshold lies in.
+    """With the rows' counts, impurities and gains, and each threshold placed in its gap.
 
     Every leaf must have some of the rows.
     """
@@ -33,15 +34,35 @@ def refitted(tree: Forest, problem: Problem, rows: Ints) -> Forest:
         np.fmin.at(least, part.node, amounts)
         np.fmax.at(most, part.node, amounts)
     left, right, mass = tree.left, tree.left + 1, weight * impurity
-    # Where a side has no amount, the threshold has no gap to move in.
-    movable = (tree.threshold < np.inf) & (least[right] < np.inf) & (most[left] > -np.inf)
-    return replace(
+    low, high = _shared_gaps(tree, most[left], least[right])
+    counted = replace(
         tree,
         rows=counts,
         weight=weight,
         value=value,
         impurity=impurity,
         gain=np.where(tree.is_split, np.maximum(mass - mass[left] - mass[right], 0), 0),
-        low=np.where(movable, most[left], np.nextafter(tree.threshold, -np.inf)),
-        threshold=np.where(movable, least[right], tree.threshold),
+        low=low,
+        threshold=high,
     )
+    return with_thresholds(counted, problem.features, problem.settings.thresholds)
+
+
+def _shared_gaps(tree: Forest, most_left: Floats, least_right: Floats) -> tuple[Floats, Floats]:
+    """By node, the gap in which its threshold may move without changing which leaves overlap.
+
+    So questions that share a threshold share a gap, and the gaps of one feature keep their order.
+    """
+    low, high = np.nextafter(tree.threshold, -np.inf), tree.threshold.copy()
+    compares = tree.is_split & (tree.threshold < np.inf)
+    for feature in np.unique(tree.feature[compares]):
+        nodes = np.flatnonzero(compares & (tree.feature == feature))
+        thresholds, group = np.unique(tree.threshold[nodes], return_inverse=True)
+        lows, highs = np.append(-np.inf, thresholds[:-1]), np.full(len(thresholds), np.inf)
+        np.maximum.at(lows, group, most_left[nodes])
+        np.minimum.at(highs, group, least_right[nodes])
+        highs[:-1] = np.minimum(highs[:-1], lows[1:])
+        # Where a side has no amount, the threshold has no gap to move in.
+        movable = (np.isfinite(lows) & np.isfinite(highs))[group]
+        low[nodes[movable]], high[nodes[movable]] = lows[group[movable]], highs[group[movable]]
+    return low, high

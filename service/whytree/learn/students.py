@@ -13,8 +13,23 @@ from whytree.learn.samples import Sample
 from whytree.tree.arrays import sum_by, sum_rows_by
 from whytree.tree.types import Bools, Floats, Ints
 
-_MOST_DEPTH = 10
+MOST_DEPTH = 10
 _TEACHER_ROWS = 200  # in a leaf's estimate, the teacher's view counts as this many rows
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is expected of each node before its real rows are seen."""
+
+    mean: Floats  # the teacher's, over real and invented rows
+    rows: float  # how many real rows it counts as
+
+    def of(self, nodes: Bools) -> "Prior":
+        return Prior(self.mean[nodes], self.rows)
+
+    def updated(self, observed: Floats, rows: Floats) -> Floats:
+        trust = (rows / (rows + self.rows))[:, None]
+        return trust * observed + (1 - trust) * self.mean
 
 
 @dataclass(frozen=True)
@@ -25,29 +40,37 @@ class Student:
     real_rows: Floats
     observed: Floats  # the mean outcome of its real rows
     weight: Floats  # of all its rows, real and invented
-    prior: Floats  # the teacher's mean over them
-    prior_rows: float
+    prior: Prior
 
     def cut(self, keep_split: Bools) -> "Student":
         alive = self.tree.survivors(keep_split)
         rows, observed = self.real_rows[alive], self.observed[alive]
-        tree, weight, prior = self.tree.cut(keep_split), self.weight[alive], self.prior[alive]
-        return Student(tree, rows, observed, weight, prior, self.prior_rows)
+        tree, weight = self.tree.cut(keep_split), self.weight[alive]
+        return Student(tree, rows, observed, weight, self.prior.of(alive))
 
-    def estimate(self, observed: Floats, rows: Floats) -> Floats:
-        trust = (rows / (rows + self.prior_rows))[:, None]
-        return trust * observed + (1 - trust) * self.prior
+    @property
+    def estimate(self) -> Floats:
+        return self.prior.updated(self.observed, self.real_rows)
 
 
-def _least_real_rows(lesson: Lesson) -> int:
+def least_real_rows(lesson: Lesson) -> int:
     return lesson.problem.settings.min_leaf_rows or min(max(lesson.real // 25, 1), 5)
+
+
+def least_row_share(lesson: Lesson) -> float:
+    """Of real and invented rows together, for each leaf."""
+    return max(least_real_rows(lesson) / lesson.real, min(0.004, 200 / len(lesson.rows)))
+
+
+def stretched(risks: Floats) -> Floats:
+    """On a scale where differences among very low or very high risks count for more."""
+    return np.asarray(np.arcsin(np.sqrt(np.minimum(risks, 1))))
 
 
 def grow_students(
     lesson: Lesson,
     row_sets: Sequence[Ints],
     teachers: list[int],
-    stretched: bool,
     feature_share: float = 1,
 ) -> Forest:
     """One tree for each set of rows, fitted to that set's teacher."""
@@ -67,15 +90,13 @@ def grow_students(
             )
             criterion, copies = Entropy(labels, weighted=True), labels
         else:
-            # Stretching makes differences among very low or very high risks count for more.
-            target = np.arcsin(np.sqrt(taught[:, -1])) if labels and stretched else taught[:, -1]
+            target = stretched(taught[:, -1]) if labels else taught[:, -1]
             sample, criterion = (
                 replace(sample, target=target),
                 SquaredError(lesson.weights is not None),
             )
-    share = max(_least_real_rows(lesson) / lesson.real, min(0.004, 200 / len(lesson.rows)))
-    least = copies * max(int(share * len(row_sets[0])), 1)
-    depth = min(lesson.problem.max_depth, _MOST_DEPTH)
+    least = copies * max(int(least_row_share(lesson) * len(row_sets[0])), 1)
+    depth = min(lesson.problem.max_depth, MOST_DEPTH)
     limits = Limits(
         depth, 2 * lesson.most_leaves, least, lesson.directions, feature_share=feature_share
     )
@@ -102,11 +123,11 @@ def examined(lesson: Lesson, tree: Forest, rows: Ints, teacher: int) -> Student:
         for stop, values in ((real, None), (real, weights[:real]), (None, weights))
     )
     observed = tree.totals(outcomes.reshape(nodes, -1)) / np.maximum(real_weight, 1e-300)[:, None]
-    prior, prior_rows = np.tile(observed[0], (nodes, 1)), 1
+    prior = Prior(np.tile(observed[0], (nodes, 1)), 1)
     if lesson.teachers is not None:
         sums = sum_rows_by(leaf, lesson.teachers[teacher, rows] * weights[:, None], nodes)
-        prior, prior_rows = tree.totals(sums) / weight[:, None], _TEACHER_ROWS
-    enough = real_rows >= _least_real_rows(lesson)
-    return Student(tree, real_rows, observed, weight, prior, prior_rows).cut(
+        prior = Prior(tree.totals(sums) / weight[:, None], _TEACHER_ROWS)
+    enough = real_rows >= least_real_rows(lesson)
+    return Student(tree, real_rows, observed, weight, prior).cut(
         enough[tree.left] & enough[tree.left + 1]
     )

@@ -7,6 +7,7 @@ from whytree.tree.types import Frozen, Weight
 
 MAX_DEPTH = 100
 MAX_LEAVES = 200_000
+MAX_AUTO_LEAVES = 256
 
 
 class Question(Frozen):

@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 
 from whytree.errors import InvalidInput
 from whytree.evaluate.drift import Stability, bin_counts, stability
-from whytree.evaluate.metrics import wilson_interval
 from whytree.ingest.applicant_file import required_column
 from whytree.ingest.names import listed
 from whytree.ingest.table import read_table
 from whytree.storage.decisions import Filter
 from whytree.tree.features import BLANK, UNSEEN, Column
+from whytree.tree.intervals import wilson_interval
 from whytree.tree.spelling import BLANK_IN_TARGET, level_codes, text_key
 from whytree.tree.types import Frozen
 from whytree.workflows.catalog import Catalog

@@ -3,7 +3,7 @@
 from whytree.errors import InvalidInput
 from whytree.ingest.names import shown
 from whytree.ingest.results import TrainingData
-from whytree.learn.auto import MOST_LEAVES
+from whytree.tree.nodes import MAX_AUTO_LEAVES
 from whytree.tree.policy import Wording
 from whytree.tree.training import Settings
 from whytree.tree.types import Direction
@@ -23,9 +23,9 @@ def check_options(options: TrainingOptions, has_test_file: bool) -> None:
         raise _conflict("`split_by` needs `holdout`, the share of the latest rows to test on")
     if options.date_format and not options.split_by:
         raise _conflict("`date_format` needs `split_by`")
-    if options.method == "auto" and (options.max_leaves or 0) > MOST_LEAVES:
+    if options.method == "auto" and (options.max_leaves or 0) > MAX_AUTO_LEAVES:
         raise _conflict(
-            f"`max_leaves` is at most {MOST_LEAVES} under `method=auto`. For more, use "
+            f"`max_leaves` is at most {MAX_AUTO_LEAVES} under `method=auto`. For more, use "
             "`method=cart`"
         )
 
@@ -39,7 +39,9 @@ def settle(options: TrainingOptions, training: TrainingData) -> Settings:
         given = [name for name in ("cutoff", "refer_from") if getattr(options, name) is not None]
         for column in training.column_options.values():
             given += [
-                name for name in ("direction", *Wording.model_fields) if getattr(column, name)
+                name
+                for name in ("direction", "order", *Wording.model_fields)
+                if getattr(column, name)
             ]
         if given:
             raise _conflict(f"`{given[0]}` needs `task=decision`, but the task is {task}")
@@ -73,11 +75,13 @@ def declared_directions(training: TrainingData) -> dict[int, int]:
     for place, feature in enumerate(training.features):
         column = training.column_options.get(feature.name)
         if column and column.direction:
-            if feature.type != "number" and column.direction != "free":
+            if feature.type != "number" and (column.direction != "free" or column.order):
                 raise _conflict(
                     f"`direction` needs a number column, and {shown(feature.name)} is a category"
                 )
             declared[place] = SIGNS[column.direction]
+        if feature.order:
+            declared[place] = SIGNS["risk_rises"]
     return declared
 
 

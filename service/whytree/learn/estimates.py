@@ -1,0 +1,67 @@
+"""The estimates of an `auto` tree: in order, true to their rows, and consistent up the tree."""
+
+import numpy as np
+
+from whytree.learn.binning import Binned
+from whytree.learn.forest import Forest
+from whytree.learn.monotone import inherited_limits, ordered_pairs, pooled
+from whytree.learn.problem import Problem
+from whytree.learn.refitting import refitted
+from whytree.learn.students import Prior
+from whytree.tree.intervals import wilson_limits
+from whytree.tree.types import Bools, Floats, Ints
+
+# Narrower than Wilson's 99% (2.58), so that a risk is inside the exact 99% interval as well.
+_STANDARD_ERRORS = 2.2
+
+
+def settled(
+    tree: Forest, prior: Prior, problem: Problem, rows: Ints, directions: Ints
+) -> tuple[Forest, Floats]:
+    """The tree without the questions that its estimates cannot justify, and those estimates."""
+    while True:
+        estimate = prior.updated(tree.value, tree.rows)
+        if problem.labels == 2:
+            risks, conflicted = _bounded_risks(tree, estimate[:, 1], problem.data, directions)
+            if len(conflicted):
+                tree, stays = tree.without_leaf(conflicted[tree.rows[conflicted].argmin()])
+                tree, prior = refitted(tree, problem, rows), prior.of(stays)
+                continue
+            estimate = np.column_stack([1 - risks, risks])
+        matters = _questions_that_matter(tree, estimate)
+        if (matters == tree.is_split).all():
+            return tree, _with_parents_as_means(tree, estimate)
+        tree, prior = tree.cut(matters), prior.of(tree.survivors(matters))
+
+
+def _bounded_risks(
+    tree: Forest, risks: Floats, data: Binned, directions: Ints
+) -> tuple[Floats, Ints]:
+    """Risks in the order of the directions and within their rows' limits; and where none can be.
+
+    Say leaf A may not be riskier than leaf B, and their rows allow 30-70% and 10-40%. Then B
+    inherits A's floor and A inherits B's ceiling, and both lie in 30-40%. Had B's rows allowed
+    only 10-20%, each floor would be above its ceiling, and both leaves would be conflicted.
+    """
+    lower, upper = ordered_pairs(tree, data, directions)
+    own_floor, own_ceiling = wilson_limits(tree.value[:, 1], tree.rows, _STANDARD_ERRORS)
+    floor, ceiling = inherited_limits(own_floor, own_ceiling, lower, upper)
+    # Leaves that only lie between two conflicted ones are not to blame.
+    conflicted = np.flatnonzero((own_floor > ceiling) | (floor > own_ceiling))
+    in_order = pooled(np.clip(risks, own_floor, own_ceiling), tree.weight, lower, upper)
+    return np.clip(in_order, floor, ceiling), conflicted
+
+
+def _questions_that_matter(tree: Forest, estimate: Floats) -> Bools:
+    """A question is idle if pooling left every leaf below it with the same estimate."""
+    least, most = estimate.copy(), estimate.copy()
+    for nodes in reversed(tree.generations):
+        lefts, rights = nodes[::2], nodes[1::2]
+        least[tree.parent[lefts]] = np.minimum(least[lefts], least[rights])
+        most[tree.parent[lefts]] = np.maximum(most[lefts], most[rights])
+    return np.asarray((least < most).any(axis=1))
+
+
+def _with_parents_as_means(tree: Forest, estimate: Floats) -> Floats:
+    means = tree.totals(estimate * tree.weight[:, None]) / tree.totals(tree.weight)[:, None]
+    return np.where(tree.is_split[:, None], means, estimate)
