@@ -88,7 +88,7 @@ def test_from_an_upload_to_a_declined_applicants_notice(page, tmp_path):
         expect(page.locator(".node.on").last).to_contain_text("declined")
         press(page, "Issue the notice")
         expect(page.frame_locator("iframe").locator("body")).to_contain_text(
-            "late_payments is too high"
+            "late payments is too high"
         )
 
         follow(page, "Monitoring")

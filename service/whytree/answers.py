@@ -39,6 +39,9 @@ class PrincipalReason(BaseModel):
 
 class Recourse(BaseModel):
     changes: dict[str, Value]
+    labels: dict[str, str] = Field(
+        {}, description="Those that the lender gave.", exclude_if=lambda labels: not labels
+    )
 
 
 class Answer(BaseModel):
@@ -114,8 +117,10 @@ class RecordPage(BaseModel):
 
 
 class Replay(BaseModel):
-    matches: bool
-    differences: list[str] = Field(description="The fields that differ.")
+    matches: bool = Field(description="On the outcome, the risk and the path.")
+    differences: list[str] = Field(description="Those of their fields that differ.")
+    reasons_then: list[PrincipalReason] = Field(description="As they were issued.")
+    reasons_now: list[PrincipalReason] = Field(description="A later release may improve them.")
     replayed: Answer
 
 
@@ -139,7 +144,10 @@ class Input(OfferedFeature):
 
     label: str | None
     blanks: bool = Field(description="Whether training saw a blank.")
+    blank_means: str | None
     categories: list[str]
+    order: list[str] = Field(description="Categories from best to worst, if that was declared.")
+    values: list[float] = Field(description="The amounts in training, if they were few.")
     special: dict[str, str]
     minimum: float | None
     maximum: float | None
@@ -178,6 +186,16 @@ class ModelSummary(BaseModel):
     importances: dict[str, float]
     metrics: LabelledMetrics
     warnings: list[str]
+
+
+class Check(BaseModel):
+    """Something that a person should look at before a release."""
+
+    code: str = Field(description="Stable, for programs.")
+    severity: Literal["error", "warning", "info"]
+    feature: str | None
+    message: str
+    remedy: str
 
 
 class ListedModel(BaseModel):

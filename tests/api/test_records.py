@@ -25,7 +25,7 @@ def test_the_whole_story(tmp_path):
             *CREDITOR.values(),
             "Equal Credit Opportunity Act",
             "Late payments <recent>",
-            "debt_ratio is too high",
+            "debt ratio is too high",
         ):
             assert words in notice
         assert "at least" not in notice and "not an offer" not in notice

@@ -30,6 +30,23 @@ def nasty_file():
     return as_csv([NASTY[0], NASTY[2], "y"], rows)
 
 
+ORDERED = {"grade": {"order": ["a", "b", "c"]}}
+
+
+def coded_file():
+    """Codes, a flag, an order, and blanks and special values that look good."""
+    random = np.random.default_rng(0)
+    table = {
+        "purpose": random.choice(["1", "2", "31", ""], 3000),
+        "has_guarantor": random.integers(2, size=3000),
+        "grade": random.choice(["a", "b", "c", ""], 3000),
+        "late": random.choice([-9, 0, 1, 2, 3, 4], 3000),
+    }
+    odds = 2 * (table["purpose"] == "2") - 2 * table["has_guarantor"] + 2 * (table["grade"] == "c")
+    adverse = random.logistic(size=3000) < odds + 2 * (table["late"] > 2) - 1.5
+    return as_csv([*table, "y"], zip(*table.values(), adverse.astype(int), strict=True))
+
+
 CASES = {
     "knock-outs": lambda: (LOANS, "defaulted", {"max_depth": 6, "refer_from": 0.2}),
     "hmeq": lambda: (shared_file("hmeq.csv"), "BAD", {"max_depth": 7}),
@@ -44,6 +61,8 @@ CASES = {
             },
         },
     ),
+    "unstated values": lambda: (shared_file("hmeq.csv"), "BAD", {"method": "auto"}),
+    "codes": lambda: (coded_file(), "y", {"adverse": "1", "method": "auto", "columns": ORDERED}),
     "bands": lambda: (shared_file("hmda_modern_sample.csv"), "approved", {"max_depth": 6}),
     "classes": lambda: (LOANS, "housing", {"max_depth": 4}),
     "regression": lambda: (LOANS, "debt_ratio", {"max_depth": 4}),
@@ -58,6 +77,8 @@ def case(request, server):
     model = server.train(data, target, folds=0, **options)
     if request.param == "knock-outs":
         model = server.revise(model, knock_outs=KNOCK_OUTS)
+    if request.param == "codes":
+        model = server.revise(model, knock_outs=[{"feature": "late", "at_least": 4}])
     inputs = {each["name"]: each for each in model["inputs"]}
     rows = rows_of(data.decode())
     rows = [
@@ -69,7 +90,12 @@ def case(request, server):
         probes += [
             (name, form)
             for text in each["categories"]
-            for form in (text, f" {text.upper()} ", "unseen")
+            for form in (
+                text,
+                f" {text.upper()} ",
+                "77",
+                "0" + text if text.isdigit() else "unseen",
+            )
         ]
         probes += [(name, code) for code in each["special"]]
     limits = [

@@ -14,7 +14,7 @@ export function answerCard(answer, ...more) {
     reasons.length > 0 && [h("h3", {}, "Principal reasons"), list(reasons.map((reason) => [reason.text, reason.code && h("small", {}, ` (${reason.code})`)]), "ol")],
     offers.length > 0 && [
       h("h3", {}, "What would be approved"),
-      list(offers.map(({ changes }) => Object.entries(changes).map(([name, value]) => `${name}: ${value}`).join(", and "))),
+      list(offers.map(({ changes, labels = {} }) => Object.entries(changes).map(([name, value]) => `${Object.hasOwn(labels, name) ? labels[name] : name}: ${value}`).join(", and "))),
     ],
     h("h3", {}, "Path"),
     table(["Question", "Value", "Answer"], steps),

@@ -1,13 +1,13 @@
 """Figures from predictions and true outcomes. One that is undefined is None."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from whytree.answers import Metrics
-from whytree.tree.arrays import sum_by
-from whytree.tree.policy import Policy
+from whytree.tree.arrays import sum_by, sum_rows_by
+from whytree.tree.policy import DECLINED, Policy, decide
 from whytree.tree.training import ScoreGroup, Scores
 from whytree.tree.types import Floats, Ints, Targets
 
@@ -16,61 +16,89 @@ _LEAST_PROBABILITY = 1e-15  # keeps the log loss of a pure leaf finite
 
 @dataclass(frozen=True)
 class Tally:
-    """Groups of rows: what was predicted for each, and its weight by true label."""
+    """Groups of rows, with the fields of `ScoreGroup` as arrays."""
 
     probabilities: Floats
     predicted: Ints
     counts: Floats
+    worst_risk: Floats
+    cutoff: Floats
 
     @classmethod
     def of(cls, scores: Scores, labels: int, policy: Policy | None = None) -> "Tally":
         groups = scores.groups
-        probabilities = np.array([group.probabilities for group in groups]).reshape(-1, labels)
-        predicted = np.array([group.predicted for group in groups], np.intp)
-        if policy and not policy.cutoff_is_default:
-            predicted = (probabilities[:, 1] >= policy.cutoff).astype(np.intp)
-        return cls(
-            probabilities,
-            predicted,
+        tally = cls(
+            np.array([group.probabilities for group in groups]).reshape(-1, labels),
+            np.array([group.predicted for group in groups], np.intp),
             np.array([group.counts for group in groups]).reshape(-1, labels),
+            np.array([group.worst_risk for group in groups]),
+            np.array([group.cutoff for group in groups]),
         )
+        if policy is None or policy.cutoff_is_default:
+            return tally
+        return tally.under(policy.cutoff).merged()
+
+    @classmethod
+    def of_counts(cls, probabilities: Floats, counts: Floats) -> "Tally":
+        """Each group is predicted its likeliest label."""
+        return cls(probabilities, probabilities.argmax(axis=1), counts, *np.zeros((2, len(counts))))
 
     @classmethod
     def by_group(
         cls,
         probabilities: Floats,
-        predicted: Ints,
         group: Ints,
         target: Targets,
         weights: Floats,
+        worst_risk: Floats | None = None,
     ) -> "Tally":
-        """From each row's group and true label."""
+        """From each row's group, true label and worst risk."""
+        if worst_risk is not None:  # a group is parted where its rows differ in that
+            distinct, place = np.unique(worst_risk, return_inverse=True)
+            pairs, group = np.unique(group * len(distinct) + place, return_inverse=True)
+            whole_group, place = np.divmod(pairs, max(len(distinct), 1))
+            probabilities, worst_risk = probabilities[whole_group], distinct[place]
         cell = group * probabilities.shape[1] + target.astype(np.intp)
-        return cls(
-            probabilities,
-            predicted,
-            sum_by(cell, weights, probabilities.size).reshape(probabilities.shape),
-        )
+        counts = sum_by(cell, weights, probabilities.size).reshape(probabilities.shape)
+        tally = cls.of_counts(probabilities, counts)
+        if worst_risk is None:
+            return tally
+        return replace(tally, worst_risk=worst_risk * (worst_risk > probabilities[:, -1]))
 
     @classmethod
     def joined(cls, tallies: Sequence["Tally"]) -> "Tally":
-        parts = zip(
-            *((each.probabilities, each.predicted, each.counts) for each in tallies), strict=True
-        )
-        return cls(*map(np.concatenate, parts))
+        by_field = ([getattr(tally, each.name) for tally in tallies] for each in fields(cls))
+        return cls(*map(np.concatenate, by_field))
+
+    @property
+    def risks(self) -> tuple[Floats, Floats]:
+        """Each group's own, and its worst."""
+        return self.probabilities[:, 1], np.maximum(self.probabilities[:, 1], self.worst_risk)
+
+    def under(self, cutoff: float, remember: bool = False) -> "Tally":
+        """With a decline as the prediction of the adverse label."""
+        predicted = (decide(*self.risks, cutoff) == DECLINED).astype(np.intp)
+        return replace(self, predicted=predicted, cutoff=np.full(len(predicted), cutoff * remember))
+
+    def decisions(self, policy: Policy) -> Ints:
+        cutoff = np.where(self.cutoff > 0, self.cutoff, policy.cutoff)
+        return decide(*self.risks, cutoff, policy.refer_from)
+
+    def merged(self) -> "Tally":
+        """With groups that are alike joined, and without empty ones."""
+        columns = [self.probabilities, self.predicted, self.worst_risk, self.cutoff]
+        keys, place = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
+        counts = sum_rows_by(place, self.counts, len(keys))
+        keys, counts = keys[counts.any(axis=1)], counts[counts.any(axis=1)]
+        predicted, worst_risk, cutoff = keys[:, -3:].T
+        return Tally(keys[:, :-3], predicted.astype(np.intp), counts, worst_risk, cutoff)
 
     def scores(self, rows: int, unscored_rows: int = 0) -> Scores:
-        keys, place = np.unique(
-            np.column_stack([self.probabilities, self.predicted]), axis=0, return_inverse=True
-        )
-        counts = np.zeros((len(keys), self.counts.shape[1]))
-        np.add.at(counts, place, self.counts)
-        groups = tuple(
-            ScoreGroup(probabilities=tuple(key[:-1]), predicted=int(key[-1]), counts=tuple(each))
-            for key, each in zip(keys.tolist(), counts.tolist(), strict=True)
-            if any(each)
-        )
-        return Scores(rows=rows, unscored_rows=unscored_rows, weight=counts.sum(), groups=groups)
+        tally, names = self.merged(), [each.name for each in fields(self)]
+        by_group = zip(*(getattr(tally, name).tolist() for name in names), strict=True)
+        groups = tuple(ScoreGroup(**dict(zip(names, each, strict=True))) for each in by_group)
+        weight = tally.counts.sum()
+        return Scores(rows=rows, unscored_rows=unscored_rows, weight=weight, groups=groups)
 
     def confusion(self) -> Floats:
         """(true label, predicted label)"""
@@ -131,7 +159,10 @@ def amount_scores(
 
 def metrics_of(scores: Scores, labels: int, policy: Policy | None = None) -> Metrics:
     if labels:
-        return Tally.of(scores, labels, policy).metrics()
+        metrics = Tally.of(scores, labels, policy).metrics()
+        if policy and policy.knock_outs:  # no scored row went through them
+            metrics |= dict.fromkeys(("accuracy", "precision", "recall"))
+        return metrics
     unexplained = ratio(scores.squared_error or 0, scores.squared_spread or 0)
     return {
         "mse": ratio(scores.squared_error or 0, scores.weight),
@@ -141,18 +172,6 @@ def metrics_of(scores: Scores, labels: int, policy: Policy | None = None) -> Met
 
 def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole > 0 else None
-
-
-def wilson_interval(share: float, rows: float) -> tuple[float, float]:
-    """95% limits for a share seen in this many rows."""
-    z = 1.959963984540054
-    middle = (share + z * z / (2 * rows)) / (1 + z * z / rows)
-    half = (
-        z
-        * (max(share * (1 - share), 0) / rows + z * z / (4 * rows * rows)) ** 0.5
-        / (1 + z * z / rows)
-    )
-    return max(min(middle - half, share), 0.0), min(max(middle + half, share), 1.0)
 
 
 def _mean(figures: Sequence[float | None]) -> float | None:

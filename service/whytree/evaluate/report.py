@@ -6,9 +6,12 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from whytree.answers import Metrics
-from whytree.evaluate.metrics import Tally, metrics_of, ratio, wilson_interval
+from whytree.evaluate.metrics import Tally, metrics_of, ratio
+from whytree.tree.intervals import wilson_interval
 from whytree.tree.model import Model
+from whytree.tree.policy import DECISIONS, Policy, approval_limit
 from whytree.tree.training import CurvePoint, Rival, Scores, Settings
+from whytree.tree.types import Floats
 
 _CALIBRATION_BINS = 10
 _T_95 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
@@ -24,7 +27,8 @@ class Cutoff(BaseModel):
     """What declining at or above `cutoff` gives. The last two figures trace the ROC curve."""
 
     cutoff: float
-    approval_rate: float
+    approval_rate: float | None
+    referral_rate: float | None
     adverse_rate_approved: float | None
     adverse_declined: float | None
     good_declined: float | None
@@ -39,6 +43,7 @@ class Performance(BaseModel):
     rows: int
     unscored_rows: int
     metrics: Metrics
+    decisions: dict[str, float] | None = Field(None, description="Their shares of the weight.")
     confusion_matrix: list[list[float]] | None = Field(
         None, description="True label by predicted, in the order of `labels`."
     )
@@ -91,6 +96,7 @@ class PossibleReason(BaseModel):
     kind: str
     text: str
     notice_text: str
+    notice_text_with_threshold: str
     code: str | None
     own_wording: bool
 
@@ -111,6 +117,7 @@ class Report(BaseModel):
     agreement: float | None = Field(description="How often resampled trees decide the same.")
     reasons: list[PossibleReason] = Field(description="Every reason that the model can give.")
     blanks_without_wording: list[str]
+    outdated: str | None = Field(description="Which figures a revision has outdated, and why.")
 
 
 def build_report(
@@ -144,12 +151,36 @@ def build_report(
             for index, node in enumerate(model.nodes)
         ],
         readability_cost=list(training.rivals),
-        agreement=training.agreement,
+        agreement=training.agreement if _declines_as_trained(model) else None,
         reasons=reasons,
         blanks_without_wording=[
-            r.feature for r in reasons if r.kind == "missing" and not r.own_wording
+            r.feature
+            for r in reasons
+            if r.kind == "missing" and not (r.own_wording or model.wording(r.feature).blank_means)
         ],
+        outdated=outdated_figures(model),
     )
+
+
+def outdated_figures(model: Model) -> str | None:
+    if model.policy and model.policy.knock_outs:
+        return (
+            "The knock-out rules came after the rows were scored, so the figures that count "
+            "decisions are null or empty. Those that judge the risks still hold."
+        )
+    if model.training.meanings_revised:
+        return (
+            "The meanings of blanks or special values changed after the rows were scored, so the "
+            "rates of approval and referral are null."
+        )
+    return None
+
+
+def _declines_as_trained(model: Model) -> bool:
+    if model.policy is None:
+        return True
+    then, now = (Tally.of(model.training.train, 2, policy) for policy in (None, model.policy))
+    return not model.policy.knock_outs and bool((then.predicted == now.predicted).all())
 
 
 def importances(model: Model) -> dict[str, float]:
@@ -194,6 +225,9 @@ def _performance(model: Model, scores: Scores) -> Performance:
     performance = Performance(rows=scores.rows, unscored_rows=scores.unscored_rows, metrics=metrics)
     if labels and scores.groups:
         tally = Tally.of(scores, labels, model.policy)
+        performance.calibration = _calibration(tally)
+        if model.policy and model.policy.knock_outs:
+            return performance
         matrix = tally.confusion()
         performance.confusion_matrix = matrix.tolist()
         performance.by_label = {
@@ -203,8 +237,12 @@ def _performance(model: Model, scores: Scores) -> Performance:
             )
             for at, label in enumerate(model.labels)
         }
-        performance.calibration = _calibration(tally)
-        performance.cutoffs = _cutoffs(tally) if model.policy else []
+        if policy := model.policy:
+            knows_referrals = not model.training.meanings_revised
+            performance.cutoffs = _cutoffs(tally, policy, knows_referrals)
+            weights = np.bincount(tally.decisions(policy), tally.counts.sum(axis=1), len(DECISIONS))
+            shares = dict(zip(DECISIONS, (weights / weights.sum()).tolist(), strict=True))
+            performance.decisions = shares if knows_referrals else None
     return performance
 
 
@@ -227,18 +265,35 @@ def _calibration(tally: Tally) -> list[CalibrationBin]:
     ]
 
 
-def _cutoffs(tally: Tally) -> list[Cutoff]:
-    risks, adverse, good = tally.ranking(1)
-    bad, fine = (np.append(0, part.cumsum()) for part in (adverse, good))
+def _cutoffs(tally: Tally, policy: Policy, knows_referrals: bool) -> list[Cutoff]:
+    risks, worst_risks = tally.risks
     # The last cut-off approves everyone, which is possible unless a risk is 1.
-    cutoffs = [*risks.tolist(), 1.0] if risks[-1] < 1 else risks.tolist()
-    return [
-        Cutoff(
-            cutoff=cutoff,
-            approval_rate=(bad[at] + fine[at]) / (bad[-1] + fine[-1]),
-            adverse_rate_approved=ratio(bad[at], bad[at] + fine[at]),
-            adverse_declined=ratio(bad[-1] - bad[at], bad[-1]),
-            good_declined=ratio(fine[-1] - fine[at], fine[-1]),
+    cutoffs = np.union1d(risks, [1.0])
+
+    def counts_below(values: Floats, limits: Floats | float) -> list[list[float]]:
+        order = values.argsort()
+        running = np.vstack([np.zeros(2), tally.counts[order].cumsum(axis=0)])
+        return list(running[values[order].searchsorted(limits)].tolist())
+
+    (all_good, all_bad), points = counts_below(risks, np.array([np.inf]))[0], []
+    for cutoff, (good, bad), (good_approved, bad_approved) in zip(
+        cutoffs.tolist(),
+        counts_below(risks, cutoffs),
+        counts_below(worst_risks, approval_limit(cutoffs, policy.refer_from)),
+        strict=True,
+    ):
+        approved, everyone = good_approved + bad_approved, all_good + all_bad
+        rates = {
+            "approval_rate": ratio(approved, everyone),
+            "referral_rate": ratio(max(good + bad - approved, 0), everyone),
+            "adverse_rate_approved": ratio(bad_approved, approved),
+        }
+        points.append(
+            Cutoff(
+                cutoff=cutoff,
+                adverse_declined=ratio(all_bad - bad, all_bad),
+                good_declined=ratio(all_good - good, all_good),
+                **(rates if knows_referrals else dict.fromkeys(rates)),
+            )
         )
-        for at, cutoff in enumerate(cutoffs)
-    ]
+    return points

@@ -1,6 +1,6 @@
 """Decisions for any number of applicants. A single request is a batch of one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,13 @@ from whytree.explain.recourse import Changes, Recourse
 from whytree.explain.wording import Wordings
 from whytree.tree.features import number_text
 from whytree.tree.model import Model
+from whytree.tree.policy import APPROVED
 from whytree.tree.routing import Router, Values
-from whytree.tree.types import Bools, Ints
+from whytree.tree.types import Bools, Floats, Ints
+from whytree.tree.worst_cases import WorstCases
 
 _CELLS_AT_ONCE = 1 << 22
+_REFERRED_CELLS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -47,20 +50,30 @@ class Outcomes:
 
     cells: Ints
     node: Ints  # where the tree's walk stopped
-    ending: Ints  # that node, or a number past the nodes for a knock-out rule
+    ending: Ints  # that node, or a number past the nodes: see `Endings`
     reasons: Ints  # (applicants, most reasons), padded with NO_REASON
     recourse: dict[int, list[Changes]]
 
 
 class Endings(dict[int, Ending]):
-    """After the nodes come two endings for each knock-out rule: it fired, or it could not tell."""
+    """After the nodes come two endings for each knock-out rule: it fired, or it could not tell.
+
+    From `first_referral` on come the nodes again, for approvals that rest on an unstated value.
+    """
 
     def __init__(self, questions: Questions) -> None:
         self.questions, self.model = questions, questions.model
+        self.rules = len(self.model.policy.knock_outs) if self.model.policy else 0
+        self.first_referral = len(self.model.nodes) + 2 * self.rules
 
     def __missing__(self, ending: int) -> Ending:
         model, questions = self.model, self.questions
         outcome: str | float
+        if ending >= self.first_referral:
+            approval = self[ending - self.first_referral]
+            line = approval.line.removesuffix("approved") + "referred"
+            self[ending] = replace(approval, outcome="referred", line=line)
+            return self[ending]
         if ending >= len(model.nodes):
             assert model.policy is not None
             index, undecided = divmod(ending - len(model.nodes), 2)
@@ -111,7 +124,12 @@ class Decider:
 
     @cached_property
     def wordings(self) -> Wordings:
-        return Wordings(self.reasoner)
+        return Wordings(self.approvals)
+
+    @cached_property
+    def worst_cases(self) -> WorstCases | None:
+        """None if no approval can rest on an unstated value."""
+        return WorstCases(self.router) if self.model.guarded_codes else None
 
     @cached_property
     def _recourse(self) -> Recourse:
@@ -124,9 +142,8 @@ class Decider:
     def _outcome_by_ending(self) -> list[str | float | None]:
         """None where a value could not be judged."""
         model = self.model
-        rules = len(model.policy.knock_outs) if model.policy else 0
         nodes = [model.outcome(at) if is_leaf else None for at, is_leaf in enumerate(self.is_leaf)]
-        return nodes + ["declined", None] * rules
+        return [*nodes, *["declined", None] * self.endings.rules, *["referred"] * len(nodes)]
 
     @cached_property
     def _approves(self) -> Bools:
@@ -136,16 +153,34 @@ class Decider:
     def _unjudged(self) -> Bools:
         return np.array([outcome is None for outcome in self._outcome_by_ending])
 
+    @cached_property
+    def _declines(self) -> Bools:
+        return np.array([outcome == "declined" for outcome in self._outcome_by_ending])
+
+    def reasons_of_declines(self, outcomes: Outcomes) -> Ints:
+        """How many each declined applicant has."""
+        return np.asarray((outcomes.reasons[self._declines[outcomes.ending]] != NO_REASON).sum(1))
+
+    def walk(self, values: Values) -> tuple[Ints, Floats]:
+        """Where the tree stops each applicant, and their worst risk; 0 if the model has no such."""
+        cells = self.router.cells(values)
+        node, cases = self.router.walk(cells), self.worst_cases
+        return node, cases.worst_risks(cells, node) if cases else np.zeros(len(node))
+
     def _endings(self, cells: Ints) -> tuple[Ints, Ints]:
         node = ending = self.router.walk(cells)
-        if self.model.policy and (rules := len(self.model.policy.knock_outs)):
+        if self.model.policy and (cases := self.worst_cases):
+            decision = self.model.policy.decide(cases.risks[node], cases.worst_risks(cells, node))
+            rests_on_unstated = self._approves[node] & (decision != APPROVED)
+            ending = node + self.endings.first_referral * rests_on_unstated
+        if rules := self.endings.rules:
             # The first rule that fires wins. One that cannot tell only stops an approval.
             fired, undecided = (
                 (table[cells] % (rules + 1)).min(axis=0)
                 for table in (self.approvals.fired, self.approvals.undecided)
             )
-            stopped = (undecided < rules) & self._approves[node]
-            ending = np.where(stopped, len(self.is_leaf) + 2 * undecided + 1, node)
+            stopped = (undecided < rules) & self._approves[ending]
+            ending = np.where(stopped, len(self.is_leaf) + 2 * undecided + 1, ending)
             ending = np.where(fired < rules, len(self.is_leaf) + 2 * fired, ending)
         return node, ending
 
@@ -157,8 +192,9 @@ class Decider:
         recourse: dict[int, list[Changes]] = {}
         if self.model.policy and len(cells):
             unjudged = self._unjudged[ending]
-            adverse = np.flatnonzero(~(self._approves[ending] | unjudged))
-            step = max(_CELLS_AT_ONCE // (len(cells) * max(len(self.approvals.leaves), 8)), 16)
+            rests_on_unstated = ending >= self.endings.first_referral
+            adverse = np.flatnonzero(~(self._approves[ending] | unjudged | rests_on_unstated))
+            step = max(_CELLS_AT_ONCE // (len(cells) * max(len(self.approvals.boxes), 8)), 16)
             for start in range(0, len(adverse), step):
                 rows = adverse[start : start + step]
                 reasons, fixes = self.reasoner.explain(cells.take(rows, axis=1))
@@ -171,6 +207,11 @@ class Decider:
                             strict=True,
                         )
                     )
+            if (cases := self.worst_cases) and len(rows := np.flatnonzero(rests_on_unstated)):
+                is_adverse = ~self._approves[: len(self.is_leaf)]
+                for part in np.array_split(rows, 1 + cells[:, rows].size // _REFERRED_CELLS):
+                    reasons = self.reasoner.explain_referrals(cells[:, part], cases, is_adverse)
+                    found.append((part, reasons))
             if len(rows := np.flatnonzero(unjudged)):
                 # The model made no assessment, so the value that stopped it is the only reason.
                 place = [

@@ -82,6 +82,15 @@ class Questions:
         return f"{question} {'yes: declined' if fired else 'unknown: referred'}"
 
     def rules(self) -> list[str]:
-        """Knock-out rules, then one line for each leaf."""
+        """Knock-out rules, one line for each leaf, and the rule on unstated values."""
         knock_outs = self.model.policy.knock_outs if self.model.policy else ()
-        return [*map(self.knock_out_line, knock_outs), *map(self.line, self.model.leaves)]
+        lines = [*map(self.knock_out_line, knock_outs), *map(self.line, self.model.leaves)]
+        return [*lines, *self.unstated_rule()]
+
+    def unstated_rule(self) -> list[str]:
+        if not (names := self.model.guarded_codes):
+            return []
+        return [
+            f"approved, but another value in place of an unstated {' or '.join(names)} would not "
+            "be: referred"
+        ]

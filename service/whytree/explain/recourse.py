@@ -1,14 +1,14 @@
 """The smallest changes that would be approved."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
 
 from whytree.explain.approvals import Approvals
 from whytree.explain.reasons import Fixes
-from whytree.tree.features import AMOUNT, Feature
+from whytree.tree.features import AMOUNT, Feature, number_text
 from whytree.tree.routing import Values
 from whytree.tree.training import Bins
 from whytree.tree.types import Bools
@@ -18,49 +18,45 @@ Changes = dict[str, float | int | str]
 
 
 class Recourse:
-    """Tables of (approving leaves, inputs) say what to offer to reach each box."""
+    """Tables of (approved boxes, inputs) say what to offer to reach each box."""
 
     def __init__(self, approvals: Approvals, is_approved: Callable[[Values], Bools]) -> None:
-        self.approvals, self.is_approved = approvals, is_approved
+        self.approvals, self.is_approved, boxes = approvals, is_approved, approvals.boxes
         model, self.features = approvals.router.model, approvals.router.features
         assert model.policy is not None
-        self._up, self._down = np.full((2, *approvals.low.shape), np.nan)
-        self._level = np.full(approvals.low.shape, AMOUNT, np.int16)
+        self._up, self._down = np.full((2, *boxes.low.shape), np.nan)
+        self._level = np.full(boxes.low.shape, AMOUNT, np.int16)
         self._spread = np.ones(len(self.features))
+        self._last_ordered = np.array(
+            [max(each.ordered_codes, default=0) for each in self.features]
+        )
         for place, feature in enumerate(self.features):
-            wording, bins = (
-                model.policy.wording.get(feature.name),
-                model.training.bins.get(feature.name),
-            )
+            wording = model.policy.wording.get(feature.name)
             if wording and wording.fixed:
                 continue
             if feature.type == "category":
-                self._level[:, place] = _commonest_levels(
-                    feature, bins, approvals.levels[:, place].tolist()
-                )
+                masks = boxes.levels[:, place].tolist()
+                self._level[:, place] = [_worst_in_order(feature, mask) for mask in masks]
                 continue
-            self._spread[place] = spread = _spread(feature, bins)
-            ends = cache(
-                lambda low, high, feature=feature, spread=spread: _ends(feature, spread, low, high)
-            )
-            bounds = zip(
-                approvals.low[:, place].tolist(), approvals.high[:, place].tolist(), strict=True
-            )
-            self._up[:, place], self._down[:, place] = (
-                np.array([ends(*pair) for pair in bounds]).reshape(-1, 2).T
-            )
+            self._spread[place] = _spread(feature, model.training.bins.get(feature.name))
+            ends = cache(_Amounts(feature, self._spread[place]).ends)
+            bounds = boxes.low[:, place].tolist(), boxes.high[:, place].tolist()
+            offered = np.array(list(map(ends, *bounds))).reshape(-1, 2)
+            self._up[:, place], self._down[:, place] = offered.T
 
     def offers(self, values: Values, fixes: Fixes) -> list[list[Changes]]:
         """For each applicant, up to three. Each was scored again, and approved."""
         offers: list[list[Changes]] = [[] for _ in range(values.amounts.shape[1])]
         now = values.take(fixes.applicant)
         changed = fixes.features[:, None] & self.approvals.bits != 0
-        up, down, level = self._up[fixes.leaf], self._down[fixes.leaf], self._level[fixes.leaf]
+        up, down, level = self._up[fixes.box], self._down[fixes.box], self._level[fixes.box]
         amount = np.where(up > now.amounts.T, up, down)
+        # The codes of an order run from best to worst.
+        moves_up = (level != AMOUNT) & (level < now.levels.T) & (self._last_ordered >= now.levels.T)
         # A new category, or an amount in place of a blank, counts as one whole spread.
         size = np.abs(amount - now.amounts.T) / self._spread
         size[np.isnan(size)] = 1
-        size[np.isnan(amount) & (level == AMOUNT)] = np.inf
+        size[np.isnan(amount) & ~moves_up] = np.inf
         cost = np.where(changed, size, 0).sum(axis=1)
         then = Values(
             np.where(changed, amount, now.amounts.T).T, np.where(changed, level, now.levels.T).T
@@ -80,15 +76,21 @@ class Recourse:
                 while mask:
                     place = (mask & -mask).bit_length() - 1
                     feature, mask = self.features[place], mask & mask - 1
-                    if feature.type == "category":
-                        changes[feature.name] = feature.levels[level.item(at, place) - 1]
-                    else:
-                        value = amount.item(at, place)
-                        changes[feature.name] = (
-                            int(value) if value % 1 == 0 and abs(value) < 2**53 else value
-                        )
+                    changes[feature.name] = _written(
+                        feature, amount.item(at, place), level.item(at, place)
+                    )
                 offers[applicant].append(changes)
         return offers
+
+
+def _written(feature: Feature, amount: float, level: int) -> float | int | str:
+    """As the training file would have it."""
+    if feature.type == "category":
+        return feature.levels[level - 1]
+    for band in feature.bands:
+        if band.value == amount:
+            return band.text
+    return int(amount) if amount % 1 == 0 and abs(amount) < 2**53 else amount
 
 
 def _spread(feature: Feature, bins: Bins | None) -> float:
@@ -98,35 +100,52 @@ def _spread(feature: Feature, bins: Bins | None) -> float:
     return (feature.maximum or 0) - (feature.minimum or 0) or 1.0
 
 
-def _commonest_levels(feature: Feature, bins: Bins | None, masks: list[int]) -> list[int]:
-    rows = dict(enumerate(bins.rows[len(bins.edges) + 2 :], 1)) if bins else {}
-    codes = sorted(range(1, len(feature.levels) + 1), key=lambda code: -rows.get(code, 0))
-    return [next((code for code in codes if mask >> code + 1 & 1), AMOUNT) for mask in masks]
+def _worst_in_order(feature: Feature, mask: int) -> int:
+    """The code of the box's category that is the least step up, if the feature has an order."""
+    return max((code for code in feature.ordered_codes if mask >> code + 1 & 1), default=AMOUNT)
 
 
-def _ends(feature: Feature, spread: float, low: float, high: float) -> tuple[float, float]:
-    """The amounts to offer from below and from above an interval; NaN if it has none."""
-    if low >= high:
-        return math.nan, math.nan
-    if low == -math.inf and high == math.inf:
-        low = feature.minimum or 0.0
-    digits = 0 if feature.whole else max(0, 2 - math.floor(math.log10(spread)))
-    up = low
-    if feature.whole and low > -math.inf and math.ceil(low) < high:
-        up = float(math.ceil(low))
-    down = up
-    if high < math.inf:
-        steps = (
-            round(round(high, d) - 10.0**-d * (round(high, d) >= high), d)
-            for d in range(digits, digits + 16)
-        )
-        least = (
-            low if feature.minimum is None or feature.minimum >= high else max(low, feature.minimum)
-        )
-        down = next(
-            (step for step in steps if least <= step < high), math.nextafter(high, -math.inf)
-        )
-    # An amount that is also a special code would be read as the code.
-    codes = set(feature.special)
-    up, down = (math.nan if f"{end:g}" in codes else end for end in (up, down))
-    return up, down
+class _Amounts:
+    """The amounts that one feature may be offered."""
+
+    def __init__(self, feature: Feature, spread: float) -> None:
+        self.feature = feature
+        self.digits = 0 if feature.whole else max(0, 2 - math.floor(math.log10(spread)))
+
+    def ends(self, low: float, high: float) -> tuple[float, float]:
+        """Those to offer from below and from above an interval; NaN if it has none."""
+        feature = self.feature
+        if feature.values:
+            inside = [value for value in feature.values if low <= value < high] or [math.nan]
+            return inside[0], inside[-1] if high < math.inf else inside[0]
+        if low == -math.inf and high == math.inf:
+            low = feature.minimum or 0.0
+        least = low
+        if feature.minimum is not None and feature.minimum < high:
+            least = max(low, feature.minimum)
+        up = low if low == -math.inf else self._first_real(self._rising(low), low, high)
+        down = up if high == math.inf else self._first_real(self._falling(high), least, high)
+        return up, down
+
+    def _first_real(self, amounts: Iterator[float], low: float, high: float) -> float:
+        """An amount that is also a special code would be read as the code."""
+        special = self.feature.special
+        real = (each for each in amounts if low <= each < high and number_text(each) not in special)
+        return next(real, math.nan)
+
+    def _rising(self, low: float) -> Iterator[float]:
+        if not self.feature.whole:
+            yield low
+        for digits in range(self.digits, self.digits + 16):
+            nearest = round(low, digits)
+            yield from self._steps(nearest, 1, digits)
+
+    def _falling(self, high: float) -> Iterator[float]:
+        for digits in range(self.digits, self.digits + 16):
+            yield from self._steps(round(high, digits), -1, digits)
+        yield math.nextafter(high, -math.inf)
+
+    def _steps(self, start: float, way: int, digits: int) -> Iterator[float]:
+        """Enough of them to get past every special code."""
+        for step in range(len(self.feature.special) + 2):
+            yield round(start + way * step * 10.0**-digits, digits)

@@ -1,12 +1,13 @@
 """A model's branches as plain conditions on one feature, for formats that run elsewhere."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from whytree.tree.features import BLANK, Feature
 from whytree.tree.model import Model
 from whytree.tree.policy import KnockOut
-from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, level_codes, text_key
+from whytree.tree.spelling import level_codes, text_key
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,38 @@ def fires(model: Model, rule: KnockOut) -> Condition:
 def judges(model: Model, rule: KnockOut) -> Condition:
     """True of every value for which the rule can tell whether it fires."""
     feature = model.feature_by_name[rule.feature]
-    codes = range(BLANK + (rule.missing == "refer"), len(feature.levels) + 1)
-    return Condition(feature, None, -math.inf if feature.type == "number" else None, tuple(codes))
+    unjudged = model.unjudged_codes(rule)
+    return _any_amount_or(feature, set(range(BLANK, len(feature.levels) + 1)) - set(unjudged))
+
+
+def _any_amount_or(feature: Feature, codes: Iterable[int]) -> Condition:
+    at_least = -math.inf if feature.type == "number" else None
+    return Condition(feature, None, at_least, tuple(sorted(codes)))
+
+
+def safeguards(model: Model) -> list[list[Condition]]:
+    """What an approval needs where unstated values must not help: one condition of every list.
+
+    For each leaf that does not approve, a stated value must lead away from it. For each question,
+    a stated value must lead away, or else the question must be able to judge its value.
+    """
+    lists = []
+    waiting: list[tuple[int, list[Condition]]] = [(0, [])]
+    while waiting:
+        node, ways_out = waiting.pop()
+        if model.nodes[node].question is None:
+            if model.outcome(node) != "approved":
+                lists.append(ways_out)
+            continue
+        (yes, yes_node), (no, no_node) = branches(model, node)
+        feature = yes.feature
+        if all(way.feature != feature for way in ways_out):
+            lists.append([*ways_out, _any_amount_or(feature, yes.codes + no.codes)])
+        unstated = model.guarded_codes.get(feature.name, [])
+        for other_side, child in ((yes, no_node), (no, yes_node)):
+            codes = tuple(code for code in other_side.codes if code not in unstated)
+            waiting.append((child, [*ways_out, replace(other_side, codes=codes)]))
+    return lists
 
 
 def spellings(feature: Feature, codes: tuple[int, ...]) -> list[str]:
@@ -60,8 +91,7 @@ def spellings(feature: Feature, codes: tuple[int, ...]) -> list[str]:
     }
     found |= {feature.levels[code - 1].lower() for code in codes if code != BLANK}
     if BLANK in codes:
-        blanks = BLANK_IN_NUMBERS if feature.type == "number" else BLANK_IN_TEXT
-        found |= blanks - known.keys() - set(map(text_key, feature.special))
+        found |= feature.blank_texts - known.keys() - set(map(text_key, feature.special))
     return sorted(found)
 
 

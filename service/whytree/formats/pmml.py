@@ -4,7 +4,15 @@ import math
 from xml.etree.ElementTree import Element
 
 from whytree.errors import InvalidInput
-from whytree.formats.conditions import Condition, as_number, branches, fires, judges, spellings
+from whytree.formats.conditions import (
+    Condition,
+    as_number,
+    branches,
+    fires,
+    judges,
+    safeguards,
+    spellings,
+)
 from whytree.formats.markup import NOT_IN_XML, add, document
 from whytree.tree.features import BLANK, Feature
 from whytree.tree.model import Model
@@ -22,7 +30,7 @@ def model_as_pmml(model: Model) -> str:
     outcomes = ("approved", "referred", "declined") if model.policy else model.labels
     fields = add(root, "DataDictionary", numberOfFields=len(model.inputs) + 1)
     for feature in model.inputs:
-        add(fields, "DataField", name=feature.name, **_typed(feature.type == "number"))
+        add(fields, "DataField", name=feature.name, **_typed(_is_double(feature)))
     target_field = add(fields, "DataField", name=target, **_typed(not outcomes))
     for outcome in outcomes:
         add(target_field, "Value", value=outcome)
@@ -38,7 +46,7 @@ def model_as_pmml(model: Model) -> str:
     for feature in model.inputs:
         add(schema, "MiningField", name=feature.name)
     add(schema, "MiningField", name=target, usageType="target")
-    if categories := [feature for feature in model.inputs if feature.type == "category"]:
+    if categories := [feature for feature in model.inputs if not _is_double(feature)]:
         derived = add(tree, "LocalTransformations")
         for feature in categories:
             field = add(derived, "DerivedField", name=_field(feature, model), **_typed(False))
@@ -60,11 +68,14 @@ def _add_nodes(tree: Element, model: Model) -> None:
         _add_predicate(
             add(top, "Node", id=f"knock-out-{index}", score="declined"), fires(model, rule), model
         )
+    if model.guarded_codes:
+        _add_approval(top, "approved", safeguards(model), model)
     waiting: list[tuple[Element, Condition | None, int]] = [(top, None, 0)]
     while waiting:
         parent, condition, index = waiting.pop()
         node = model.nodes[index]
-        must_pass = [] if node.question or model.outcome(index) != "approved" else rules
+        approves = not node.question and model.outcome(index) == "approved"
+        must_pass = approves and bool(rules or model.guarded_codes)
         score = referred if node.question or must_pass else {"score": model.outcome(index)}
         element = add(parent, "Node", id=index, recordCount=node.weight, **score)
         if condition:
@@ -74,23 +85,34 @@ def _add_nodes(tree: Element, model: Model) -> None:
         if node.question:
             waiting += [(element, side, child) for side, child in branches(model, index)[::-1]]
         elif must_pass:
-            passed = add(element, "Node", id=f"{index}-passed", score="approved")
-            every = add(passed, "CompoundPredicate", booleanOperator="and")
-            add(every, "True")
-            for rule in must_pass:
-                _add_predicate(every, judges(model, rule), model)
+            if not model.guarded_codes:
+                _add_approval(element, f"{index}-passed", [], model)
         elif model.task == "classification":
             for label, count, share in zip(model.labels, node.counts, node.value, strict=True):
                 add(element, "ScoreDistribution", value=label, recordCount=count, probability=share)
 
 
+def _add_approval(parent: Element, id_: str, needs: list[list[Condition]], model: Model) -> None:
+    """For those who meet one condition of every list, and whom every knock-out rule can judge."""
+    assert model.policy is not None
+    node = add(parent, "Node", id=id_, score="approved")
+    every = add(node, "CompoundPredicate", booleanOperator="and")
+    add(every, "True")
+    for conditions in [*needs, *([judges(model, rule)] for rule in model.policy.knock_outs)]:
+        either = add(every, "CompoundPredicate", booleanOperator="or")
+        add(either, "False")
+        for condition in conditions:
+            _add_predicate(either, condition, model)
+
+
 def _add_predicate(parent: Element, condition: Condition, model: Model) -> None:
     feature, field = condition.feature, _field(condition.feature, model)
     either = add(parent, "CompoundPredicate", booleanOperator="or")
-    add(either, "False")  # a compound needs two members
+    for _ in range(1 + (not condition.codes)):  # a compound needs two members
+        add(either, "False")
     if BLANK in condition.codes:
         add(either, "SimplePredicate", field=field, operator="isMissing")
-    if feature.type == "category":
+    if not _is_double(feature):
         for text in spellings(feature, condition.codes):
             add(either, "SimplePredicate", field=field, operator="equal", value=text)
         return
@@ -120,10 +142,12 @@ def _typed(is_number: bool) -> dict[str, str]:
     return {"optype": optype, "dataType": data_type}
 
 
+def _is_double(feature: Feature) -> bool:
+    return feature.is_numeric and None not in map(as_number, feature.levels)
+
+
 def _field(feature: Feature, model: Model) -> str:
-    return (
-        feature.name if feature.type == "number" else _unused(f"lowercase({feature.name})", model)
-    )
+    return feature.name if _is_double(feature) else _unused(f"lowercase({feature.name})", model)
 
 
 def _unused(name: str, model: Model) -> str:

@@ -3,7 +3,15 @@
 import math
 import string
 
-from whytree.formats.conditions import Condition, as_number, branches, fires, judges, spellings
+from whytree.formats.conditions import (
+    Condition,
+    as_number,
+    branches,
+    fires,
+    judges,
+    safeguards,
+    spellings,
+)
 from whytree.tree.features import BLANK, Feature
 from whytree.tree.model import Model
 
@@ -19,6 +27,10 @@ def model_as_sql(model: Model) -> str:
 
     rules = model.policy.knock_outs if model.policy else ()
     cases = [([test(fires(model, rule))], "'declined'") for rule in rules]
+    judged = [test(judges(model, rule)) for rule in rules]
+    if model.guarded_codes:
+        needs = [f"({' OR '.join(map(test, any_of)) or '1 = 0'})" for any_of in safeguards(model)]
+        cases.append((needs + judged, "'approved'"))
     waiting: list[tuple[int, list[str]]] = [(0, [])]
     while waiting:
         node, tests = waiting.pop()
@@ -29,7 +41,9 @@ def model_as_sql(model: Model) -> str:
             continue
         outcome = model.outcome(node)
         if outcome == "approved":
-            tests += [test(judges(model, rule)) for rule in rules]
+            if model.guarded_codes:
+                continue
+            tests += judged
         is_label = isinstance(outcome, str)
         cases.append(
             (tests, _text(str(outcome)) if is_label else f"CAST({outcome!r} AS DOUBLE PRECISION)")
@@ -54,7 +68,7 @@ def _readings(feature: Feature, place: int) -> list[str]:
     """The column as `text_N`, and as `number_N`, which is NULL for all but a number or a band."""
     column = 'applicants."' + feature.name.replace('"', '""') + '"'
     text = f"LOWER(TRIM(COALESCE(CAST({column} AS TEXT), '')))"
-    if feature.type == "category":
+    if not feature.is_numeric:
         return [f"{text} AS text_{place}"]
     bands = "".join(
         f"WHEN {text} = {_text(band.text.lower())} THEN {_number(band.value)} "
@@ -77,9 +91,7 @@ def _readings(feature: Feature, place: int) -> list[str]:
 def _test(condition: Condition, place: int) -> str:
     feature, number, parts = condition.feature, f"number_{place}", []
     codes = {
-        code: as_number(level)
-        for code, level in enumerate(feature.levels, 1)
-        if feature.type == "number"
+        code: as_number(level) for code, level in enumerate(feature.levels, 1) if feature.is_numeric
     }
     specials = [_number(each) for each in map(as_number, feature.special) if each is not None]
     not_special = f" AND {number} NOT IN ({', '.join(specials)})" if specials else ""
@@ -93,7 +105,8 @@ def _test(condition: Condition, place: int) -> str:
         _number(each) for code in condition.codes if (each := codes.get(code)) is not None
     ]:
         parts.append(f"{number} IN ({', '.join(amounts)})")
-    if words := tuple(code for code in condition.codes if codes.get(code) is None):
+    # A code is also looked for as text, since 1 may be written as true.
+    if words := tuple(code for code in condition.codes if feature.coded or codes.get(code) is None):
         texts = set(spellings(feature, words))
         # SQLite lowers ASCII letters only, so other letters are listed in their usual cases.
         for level in (feature.levels[code - 1] for code in words if code != BLANK):

@@ -11,6 +11,7 @@ from whytree.tree.model import Model
 MOST_LEAVES = 512
 _CHARACTERS, _CHARACTER_WIDTH, _LINE, _PAD, _GAP_X, _GAP_Y = 26, 7.3, 15, 6, 40, 8
 _MOST_LINES = 6
+_RULE_CHARACTERS = 120
 _COLOURS = {
     "approved": ("#e3f4e8", "#2c7a47"),
     "referred": ("#fdf1d6", "#9a6b00"),
@@ -20,7 +21,7 @@ _COLOURS = {
 }
 
 
-def model_as_svg(model: Model, questions: Mapping[int, str], knock_outs: Sequence[str]) -> str:
+def model_as_svg(model: Model, questions: Mapping[int, str], rules: Sequence[str]) -> str:
     """Nodes and the edges into them carry `data-node`, so that a page can light up a path."""
     if len(model.leaves) > MOST_LEAVES:
         raise InvalidInput(
@@ -28,6 +29,7 @@ def model_as_svg(model: Model, questions: Mapping[int, str], knock_outs: Sequenc
             f"A tree of over {MOST_LEAVES} leaves is too large to draw. Use `format=text`.",
         )
     nodes = model.nodes
+    rule_lines = [line for rule in rules for line in textwrap.wrap(rule, _RULE_CHARACTERS)]
     titles = [questions.get(index) or _outcome_text(model, index) for index in range(len(nodes))]
     lines = [
         [
@@ -43,14 +45,14 @@ def model_as_svg(model: Model, questions: Mapping[int, str], knock_outs: Sequenc
     for index, node in reversed(list(enumerate(nodes))):
         if node.yes and node.no:
             bands[index] = max(heights[index], bands[node.yes] + _GAP_Y + bands[node.no])
-    lefts, tops = [float(_PAD)] * len(nodes), [_PAD + len(knock_outs) * (_LINE + _PAD)] * len(nodes)
+    lefts, tops = [float(_PAD)] * len(nodes), [_PAD + len(rule_lines) * (_LINE + _PAD)] * len(nodes)
     for index, node in enumerate(nodes):
         if node.yes and node.no:
             lefts[node.yes] = lefts[node.no] = lefts[index] + widths[index] + _GAP_X
             tops[node.yes], tops[node.no] = tops[index], tops[index] + bands[index] - bands[node.no]
     middles = [top + band / 2 for top, band in zip(tops, bands, strict=True)]
     rights = [left + width for left, width in zip(lefts, widths, strict=True)]
-    width = round(max(rights + [len(line) * _CHARACTER_WIDTH + _PAD for line in knock_outs]) + _PAD)
+    width = round(max(rights + [len(line) * _CHARACTER_WIDTH + _PAD for line in rule_lines]) + _PAD)
     height = round(tops[0] + bands[0] + _PAD)
     size = {"width": str(width), "height": str(height), "viewBox": f"0 0 {width} {height}"}
     font = {
@@ -61,7 +63,7 @@ def model_as_svg(model: Model, questions: Mapping[int, str], knock_outs: Sequenc
     root = Element("svg", size | font, xmlns="http://www.w3.org/2000/svg")
     add(root, "title", f"Decision tree {model.id}")
     add(root, "rect", width=width, height=height, fill="#ffffff")
-    for place, line in enumerate(knock_outs):
+    for place, line in enumerate(rule_lines):
         add(
             root,
             "text",

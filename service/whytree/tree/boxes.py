@@ -28,6 +28,10 @@ def level_mask(codes: Iterable[int]) -> int:
     return sum(2 << code for code in set(codes))
 
 
+def bit_mask(is_set: Bools) -> int:
+    return int.from_bytes(np.packbits(is_set, bitorder="little").tobytes(), "little")
+
+
 def level_masks(has_code: Bools) -> list[int]:
     packed = np.packbits(has_code, axis=1, bitorder="little")
     return [int.from_bytes(row.tobytes(), "little") << 1 for row in packed]

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from whytree.answers import Decision
-from whytree.tree.features import Feature
-from whytree.tree.nodes import MAX_DEPTH, Node
-from whytree.tree.policy import Policy
+from whytree.tree.features import BLANK, Feature
+from whytree.tree.nodes import MAX_AUTO_LEAVES, MAX_DEPTH, Node
+from whytree.tree.policy import DECISIONS, KnockOut, Policy, Wording
 from whytree.tree.training import Training
 from whytree.tree.types import Frozen, Task
 
@@ -19,7 +20,7 @@ ID_PATTERN = "[0-9a-f]{24}"
 
 
 class Model(Frozen):
-    """Never `model_copy` one: the copy would keep the cached id and skip the checks."""
+    """Use `with_fields`, never `model_copy`: that would keep the cached id and skip the checks."""
 
     format_version: Literal[1]
     task: Task
@@ -34,6 +35,9 @@ class Model(Frozen):
     def content(self) -> dict[str, Any]:
         # Leaving defaults out keeps ids stable when a later release adds an optional field.
         return self.model_dump(mode="json", exclude_defaults=True)
+
+    def with_fields(self, **changes: object) -> "Model":
+        return Model(**{name: getattr(self, name) for name in Model.model_fields} | changes)
 
     @cached_property
     def id(self) -> str:
@@ -50,9 +54,13 @@ class Model(Frozen):
         return {feature.name: feature for feature in (*self.features, *extra)}
 
     @cached_property
+    def asked(self) -> frozenset[str]:
+        return frozenset(node.question.feature for node in self.nodes if node.question)
+
+    @cached_property
     def inputs(self) -> tuple[Feature, ...]:
         """The features that a question or a knock-out rule reads, by name."""
-        names = {node.question.feature for node in self.nodes if node.question}
+        names = set(self.asked)
         names.update(rule.feature for rule in (self.policy.knock_outs if self.policy else ()))
         return tuple(self.feature_by_name[name] for name in sorted(names))
 
@@ -64,11 +72,49 @@ class Model(Frozen):
     def leaves(self) -> tuple[int, ...]:
         return tuple(index for index, node in enumerate(self.nodes) if node.question is None)
 
+    @cached_property
+    def _decisions(self) -> list[Decision]:
+        """By node."""
+        assert self.policy is not None
+        risks = np.array([node.value[1] for node in self.nodes])
+        return [DECISIONS[each] for each in self.policy.decide(risks, risks).tolist()]
+
+    def wording(self, name: str) -> Wording:
+        return self.policy.wording.get(name, Wording()) if self.policy else Wording()
+
+    def unstated_codes(self, feature: Feature) -> list[int]:
+        """The levels that training saw and that say nothing: they have no declared meaning."""
+        codes = [feature.levels.index(level) + 1 for level in feature.meaningless_levels]
+        is_blank_unstated = feature.blanks and not self.wording(feature.name).blank_means
+        return [BLANK, *codes] if is_blank_unstated else codes
+
+    def stated_codes(self, feature: Feature) -> list[int]:
+        unstated = self.unstated_codes(feature)
+        return [code for code in feature.level_codes if code not in unstated]
+
+    @cached_property
+    def guarded_codes(self) -> dict[str, list[int]]:
+        """By feature that the tree asks about, the unstated levels that may not earn approvals."""
+        if not (self.policy and self.policy.refers_unstated):
+            return {}
+        codes = {f.name: self.unstated_codes(f) for f in self.features if f.name in self.asked}
+        return {name: each for name, each in codes.items() if each}
+
+    def unjudged_codes(self, rule: KnockOut) -> list[int]:
+        """The levels for which a rule cannot tell whether it should fire."""
+        assert self.policy is not None
+        codes = [BLANK] if rule.missing == "refer" else []
+        if self.policy.rules_refer_codes and rule.missing != "pass":
+            feature = self.feature_by_name[rule.feature]
+            unlisted = (level for level in feature.meaningless_levels if level not in rule.one_of)
+            codes += [feature.levels.index(level) + 1 for level in unlisted]
+        return codes
+
     def outcome(self, leaf: int) -> Decision | str | float:
         """What a leaf gives before knock-out rules: a decision, a label or a number."""
-        value = self.nodes[leaf].value
         if self.policy:
-            return self.policy.decision(value[1])
+            return self._decisions[leaf]
+        value = self.nodes[leaf].value
         return self.labels[value.index(max(value))] if self.labels else value[0]
 
     @model_validator(mode="after")
@@ -94,6 +140,8 @@ class Model(Frozen):
         for feature in self.feature_by_name.values():
             if len(set(feature.levels)) < len(feature.levels):
                 yield f"feature {feature.name!r} lists a level twice"
+            if feature.order and not _is_a_run(feature.order, feature.levels):
+                yield f"the order of {feature.name!r} is no run of its levels"
         for scores in filter(
             None, (self.training.train, self.training.validation, self.training.test)
         ):
@@ -141,6 +189,8 @@ class Model(Frozen):
     def _policy_faults(self) -> Iterator[str]:
         if self.policy is None:
             return
+        if self.policy.refers_unstated and len(self.leaves) > MAX_AUTO_LEAVES:
+            yield f"a tree that refers unstated values has at most {MAX_AUTO_LEAVES} leaves"
         for rule in self.policy.knock_outs:
             feature = self.feature_by_name.get(rule.feature)
             if feature is None:
@@ -149,3 +199,7 @@ class Model(Frozen):
                 yield f"a knock-out rule lists a value that {rule.feature!r} does not have"
             elif feature.type != "number" and (rule.below, rule.at_least) != (None, None):
                 yield f"a knock-out rule compares the category {rule.feature!r} as an amount"
+
+
+def _is_a_run(part: tuple[str, ...], whole: tuple[str, ...]) -> bool:
+    return part[0] in whole and whole[whole.index(part[0]) :][: len(part)] == part

@@ -2,11 +2,34 @@
 
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from whytree.answers import Decision
 from whytree.tree.features import BLANK, Feature
-from whytree.tree.types import Frozen, Share, Text
+from whytree.tree.types import Floats, Frozen, Ints, Share, Text
+
+DECISIONS: tuple[Decision, ...] = ("approved", "referred", "declined")
+APPROVED, REFERRED, DECLINED = range(3)
+MOST_REASONS = 4  # more rarely help an applicant, though none that is needed is ever cut
+
+
+def approval_limit(cutoff: Floats | float, refer_from: float | None) -> Floats | float:
+    return cutoff if refer_from is None else np.minimum(cutoff, refer_from)
+
+
+def decide(
+    risk: Floats | float,
+    worst_risk: Floats | float,
+    cutoff: Floats | float,
+    refer_from: float | None = None,
+) -> Ints:
+    """The one way from risks to places in `DECISIONS`, for applicants and for figures alike.
+
+    `worst_risk` is the highest that an applicant could get by stating the values they left out.
+    """
+    is_not_approved = worst_risk >= approval_limit(cutoff, refer_from)
+    return np.add(is_not_approved, risk >= cutoff, dtype=np.intp)
 
 
 class Phrase(Frozen):
@@ -22,6 +45,12 @@ class Wording(Phrase):
     low: Phrase | None = Field(None, description="For an amount that is too low.")
     high: Phrase | None = Field(None, description="For an amount that is too high.")
     missing: Phrase | None = Field(None, description="For a blank.")
+    amount: Phrase | None = Field(
+        None, description="For any amount, where only a value with a meaning would pass."
+    )
+    blank_means: Text | None = Field(
+        None, description="What a blank stands for. Only then may it earn an approval."
+    )
     values: dict[str, Phrase] = Field({}, description="By category or special value.")
 
 
@@ -59,6 +88,14 @@ class Policy(Frozen):
         (), description="For knock-out rules: features the tree lacks, or its own with more levels."
     )
     wording: dict[str, Wording] = Field({})
+    refers_unstated: bool = Field(
+        False,
+        description="An approval that rests on a blank or special value without a meaning is "
+        "referred, if any value that training saw in its place would not be approved.",
+    )
+    rules_refer_codes: bool = Field(
+        False, description="A knock-out rule cannot judge a special value without a meaning."
+    )
 
     @model_validator(mode="after")
     def _band_is_below_cutoff(self) -> Self:
@@ -66,7 +103,5 @@ class Policy(Frozen):
             raise ValueError(f"refer_from must be below the cutoff, which is {self.cutoff}")
         return self
 
-    def decision(self, risk: float) -> Decision:
-        if risk >= self.cutoff:
-            return "declined"
-        return "referred" if self.refer_from is not None and risk >= self.refer_from else "approved"
+    def decide(self, risk: Floats, worst_risk: Floats) -> Ints:
+        return decide(risk, worst_risk, self.cutoff, self.refer_from)

@@ -4,7 +4,7 @@ The model's thresholds cut each feature into *cells*: one for unseen values, one
 and one for each interval of amounts. A decision and its reasons depend on the cells alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from whytree.tree.boxes import Boxes, Forks, level_mask
 from whytree.tree.features import AMOUNT, Column
 from whytree.tree.model import Model
-from whytree.tree.types import Floats, Ints
+from whytree.tree.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,37 @@ class Router:
         is_number = np.array([feature.type == "number" for feature in self.features], bool)
         return Boxes(self.forks, is_number, self.level_cells - 1)
 
+    def level_cells_of(self, place: int, codes: Iterable[int]) -> Ints:
+        return np.asarray(self.first_cell[place] + 1 + np.fromiter(codes, np.intp))
+
+    def _cells_with(self, codes_by_name: dict[str, Sequence[int]]) -> Bools:
+        chosen = np.zeros(len(self.cell_feature), bool)
+        for name in codes_by_name.keys() & self.place:
+            chosen[self.level_cells_of(self.place[name], codes_by_name[name])] = True
+        return chosen
+
+    @cached_property
+    def trained_cells(self) -> Bools:
+        """Amounts, and the levels that training saw."""
+        levels = self._cells_with({each.name: each.level_codes for each in self.model.features})
+        return levels | ~np.isnan(self.cell_low)
+
+    @cached_property
+    def unstated_cells(self) -> Bools:
+        """Those on which an approval may not rest."""
+        return self._cells_with(dict(self.model.guarded_codes))
+
+    def answers(self, node: int) -> tuple[Bools, Bools]:
+        """The cells for which a node's question is answered yes, and those for which no."""
+        cells = np.flatnonzero(self.cell_feature == self.forks.feature[node])
+        exits = np.full(len(self.cell_feature), -1)
+        exits[cells] = self._step(np.full(len(cells), node), cells)
+        return exits == self.forks.first[node], exits == self.forks.second[node]
+
+    def _step(self, node: Ints, cell: Ints) -> Ints:
+        exit_ = self._first_exit.take(node) + np.minimum(cell, self._last_level.take(node))
+        return self._exits.take(exit_ + (cell >= self._cut.take(node)))
+
     @cached_property
     def parents(self) -> list[int]:
         parents = [-1] * len(self.model.nodes)
@@ -142,9 +173,8 @@ class Router:
     def walk(self, cells: Ints) -> Ints:
         """Where each applicant stops: at a leaf, or at a question with no answer for them."""
         count = cells.shape[1]
-        node, rows, starts = np.zeros(count, np.intp), np.arange(count), self.forks.feature * count
+        node: Ints = np.zeros(count, np.intp)
+        rows, starts = np.arange(count), self.forks.feature * count
         for _ in range(self.depth):
-            cell = cells.take(starts.take(node) + rows)
-            exit_ = self._first_exit.take(node) + np.minimum(cell, self._last_level.take(node))
-            node = self._exits.take(exit_ + (cell >= self._cut.take(node)))
+            node = self._step(node, cells.take(starts.take(node) + rows))
         return node

@@ -34,6 +34,7 @@ class Settings(Frozen):
 class FeatureDirection(Frozen):
     direction: Direction
     source: Literal["declared", "inferred"]
+    against_trend: bool = Field(False, description="Taken alone, the amount points the other way.")
 
 
 class ScoreGroup(Frozen):
@@ -42,6 +43,8 @@ class ScoreGroup(Frozen):
     probabilities: tuple[Share, ...]
     predicted: int = Field(ge=0, description="The label's position, under the default cut-off.")
     counts: tuple[Weight, ...] = Field(description="The rows' weight by true label.")
+    worst_risk: Share = Field(0.0, description="Where higher: theirs if they stated every value.")
+    cutoff: Share = Field(0.0, description="The default cut-off of their fold's tree, if any.")
 
 
 class Scores(Frozen):
@@ -81,6 +84,15 @@ class Bins(Frozen):
     rows: tuple[int, ...]
 
 
+class DecisionCounts(Frozen):
+    """What the model made of training rows, under the policy that it was trained with."""
+
+    rows: int = Field(ge=1)
+    declined: int = Field(ge=0)
+    long_declines: int = Field(ge=0, description="Those with over four reasons.")
+    referred: dict[str, int] = Field(description="For an unstated value, by its feature.")
+
+
 class Training(Frozen):
     settings: Settings
     columns: tuple[str, ...] = Field(description="Every column of the training file.")
@@ -98,3 +110,5 @@ class Training(Frozen):
         None, description="How often the folds' trees decide as this one does."
     )
     bins: dict[str, Bins] = Field({}, description="For each feature that the tree asks about.")
+    decision_counts: DecisionCounts | None = None
+    meanings_revised: bool = Field(False, description="If so, the worst risks no longer hold.")

@@ -10,6 +10,7 @@ from sqlalchemy import Row
 from whytree.answers import Notice, Record
 from whytree.errors import Conflict
 from whytree.explain.notices import Form, NoticeDetails, NoticeSettings, Templates
+from whytree.explain.wording import notice_label
 from whytree.storage.clock import as_datetime
 from whytree.workflows.records import Records
 
@@ -87,10 +88,15 @@ class Notices:
         return _as_notice(self.store.follow_ups.add_notice(record.id, only_first, **fields))
 
     def _stages(self, record: Record, settings: NoticeSettings) -> list[dict[str, object]]:
-        plain = orjson.loads(self.store.decisions.get(record.id).body)["notice_reasons"]
+        body, reasons = (
+            orjson.loads(self.store.decisions.get(record.id).body),
+            record.principal_reasons,
+        )
+        texts = body["notice_reasons"]
+        if settings.show_thresholds:  # records of 0.1.0 have only the answer's own texts
+            texts = body.get("notice_reasons_with_thresholds", [each.text for each in reasons])
         automated = [
-            {"text": reason.text if settings.show_thresholds else text, "code": reason.code}
-            for reason, text in zip(record.principal_reasons, plain, strict=True)
+            {"text": text, "code": reason.code} for reason, text in zip(reasons, texts, strict=True)
         ]
         personal = (
             [reason.model_dump() for reason in record.reviews[-1].reasons] if record.reviews else []
@@ -102,9 +108,9 @@ class Notices:
 
     def _recourse(self, record: Record) -> list[list[str]]:
         policy = self.records.catalog.load(record.model).model.policy
-        labels = {name: each.label for name, each in policy.wording.items()} if policy else {}
+        assert policy is not None
         return [
-            [f"{labels.get(name) or name}: {value}" for name, value in offer.changes.items()]
+            [f"{notice_label(policy, name)}: {value}" for name, value in offer.changes.items()]
             for offer in record.recourse
         ]
 

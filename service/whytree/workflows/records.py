@@ -19,16 +19,7 @@ from whytree.workflows.scoring import Json, answer_body
 
 __all__ = ["Filter", "NewReview", "Records", "issued_answer"]
 
-_REPLAYED = (
-    "decision",
-    "risk",
-    "prediction",
-    "probabilities",
-    "leaf",
-    "reason",
-    "path",
-    "principal_reasons",
-)
+_REPLAYED = ("decision", "risk", "prediction", "probabilities", "leaf", "reason", "path")
 _EXPORTED = (
     "id", "at", "model", "alias", "caller", "reference", "decision", "final_decision", "risk",
     "prediction", "leaf", "reason", "principal_reasons", "reason_codes", "review_reasons", "inputs",
@@ -57,7 +48,8 @@ class NewReview(Frozen):
 
 def issued_answer(row: Row[Any]) -> Json:
     explanation = orjson.loads(row.body)
-    del explanation["notice_reasons"]
+    for on_notices in ("notice_reasons", "notice_reasons_with_thresholds"):
+        explanation.pop(on_notices, None)
     head = {"id": row.id, "model": row.model} | (
         {} if row.reference is None else {"reference": row.reference}
     )
@@ -129,7 +121,13 @@ class Records:
             {"model": row.model}, scored.explanation.body, inputs, scored.recourse, scored.warnings
         )
         differences = [name for name in _REPLAYED if issued.get(name) != again.get(name)]
-        return Replay(matches=not differences, differences=differences, replayed=Answer(**again))
+        return Replay(
+            matches=not differences,
+            differences=differences,
+            reasons_then=issued.get("principal_reasons", []),
+            reasons_now=again.get("principal_reasons", []),
+            replayed=Answer(**again),
+        )
 
     def review(self, decision_id: str, review: NewReview, by: str) -> Review:
         if self.store.decisions.get(decision_id).decision is None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import TypeVar
 
 from pydantic import Field, ValidationError
 
@@ -13,8 +14,10 @@ from whytree.tree.features import MAX_LEVELS, Feature
 from whytree.tree.model import Model
 from whytree.tree.policy import KnockOut, Policy, Wording
 from whytree.tree.spelling import BLANK_IN_TEXT, TRUTH, is_truth, level_codes, text_key, tidy
-from whytree.tree.training import Exclusion
+from whytree.tree.training import Exclusion, Training
 from whytree.tree.types import Frozen, Share, Text
+
+Item = TypeVar("Item")
 
 
 class NewKnockOut(KnockOut):
@@ -22,6 +25,10 @@ class NewKnockOut(KnockOut):
         (),
         description="For a category that the tree lacks: the values that pass.",
     )
+
+
+class ColumnRevision(Wording):
+    special: dict[str, Text] = Field({}, description="Meanings for the values that it already has.")
 
 
 class Revision(Frozen):
@@ -32,7 +39,9 @@ class Revision(Frozen):
     knock_outs: list[NewKnockOut] | None = Field(
         None, max_length=100, description="Replaces them all."
     )
-    columns: dict[str, Wording] = Field({}, description="Only the fields that are sent change.")
+    columns: dict[str, ColumnRevision] = Field(
+        {}, description="Only the fields that are sent change."
+    )
     allow: list[Text] = Field([], description="Protected attributes that a rule may read.")
 
 
@@ -48,27 +57,70 @@ def revise(model: Model, revision: Revision) -> Model:
         fields["refer_from"] = revision.refer_from
     if revision.knock_outs is not None:
         fields["knock_outs"], fields["features"] = _knock_outs(model, revision.knock_outs)
+        ruled = [rule.feature for rule in fields["knock_outs"]]
+        read = {each.name: each for each in (*model.features, *fields["features"])}
+        fields["rules_refer_codes"] = any(read[name].meaningless_levels for name in ruled)
         allowed = _allowed(model, fields["features"], revision.allow)
         training = training.model_copy(update={"allowed": allowed})
     features = {feature.name: feature for feature in (*model.features, *fields["features"])}
     wording = {name: dict(each) for name, each in model.policy.wording.items() if name in features}
-    for name, each in revision.columns.items():
-        changes = {field: getattr(each, field) for field in each.model_fields_set}
-        wording.setdefault(find_name(name, features, "columns"), {}).update(changes)
+    meanings = {}
+    for given, each in revision.columns.items():
+        name = find_name(given, features, "columns")
+        changes = {field: getattr(each, field) for field in each.model_fields_set - {"special"}}
+        wording.setdefault(name, {}).update(changes)
+        meanings[name] = _by_level(features[name], each.special)
+    trained = _with_meanings(model.features, meanings)
+    fields["features"] = _with_meanings(fields["features"], meanings)
     fields["wording"] = checked_wording(
         {name: Wording(**each) for name, each in wording.items()}, features
     )
     policy = checked_policy(**fields)
-    if policy == model.policy:
+    if (policy, trained) == (model.policy, model.features):
         raise InvalidInput(
             "nothing_revised",
             "The revision changes nothing. Send a `cutoff`, `refer_from`, `knock_outs` or "
             "`columns`.",
         )
-    return Model(
-        **{name: getattr(model, name) for name in Model.model_fields}
-        | {"policy": policy, "training": training, "revises": model.id}
+    revised = model.with_fields(features=trained, policy=policy, revises=model.id)
+    return revised.with_fields(training=_without_outdated(training, model, revised))
+
+
+def _without_outdated(training: Training, old: Model, new: Model) -> Training:
+    """The report works the other figures out for the new policy, or says that it cannot."""
+    assert old.policy is not None and new.policy is not None
+    outdated: dict[str, object] = {}
+    if old.guarded_codes != new.guarded_codes:
+        outdated |= {"meanings_revised": True, "decision_counts": None}
+    if old.policy.cutoff != new.policy.cutoff:
+        outdated |= {"agreement": None, "decision_counts": None}
+    if (old.policy.refer_from, old.policy.knock_outs) != (
+        new.policy.refer_from,
+        new.policy.knock_outs,
+    ):
+        outdated["decision_counts"] = None
+    return training.model_copy(update=outdated)
+
+
+def _with_meanings(
+    features: Sequence[Feature], meanings: Mapping[str, dict[str, str]]
+) -> tuple[Feature, ...]:
+    return tuple(
+        each.model_copy(update={"special": each.special | meanings.get(each.name, {})})
+        for each in features
     )
+
+
+def _by_level(feature: Feature, by_value: Mapping[str, Item]) -> dict[str, Item]:
+    """With the keys spelled as the feature spells its levels."""
+    levels, codes = feature.levels, level_codes(feature.levels)
+    if unknown := [value for value in by_value if text_key(value) not in codes]:
+        raise InvalidInput(
+            "unknown_value",
+            f"`columns` words {listed(unknown)} for {shown(feature.name)}, whose values are: "
+            f"{listed(levels) or 'amounts only'}.",
+        )
+    return {levels[codes[text_key(value)] - 1]: by_value[value] for value in sorted(by_value)}
 
 
 def checked_policy(**fields: object) -> Policy:
@@ -86,17 +138,7 @@ def checked_wording(
     """With `values` spelled as the features spell them, and without entries that say nothing."""
     checked = {}
     for name, each in sorted(wording.items()):
-        levels, codes = features[name].levels, level_codes(features[name].levels)
-        if unknown := [value for value in each.values if text_key(value) not in codes]:
-            raise InvalidInput(
-                "unknown_value",
-                f"`columns` words {listed(unknown)} for {shown(name)}, whose values are: "
-                f"{listed(levels)}.",
-            )
-        values = {
-            levels[codes[text_key(value)] - 1]: phrase
-            for value, phrase in sorted(each.values.items())
-        }
+        values = _by_level(features[name], each.values)
         checked[name] = Wording(
             **{field: getattr(each, field) for field in Wording.model_fields} | {"values": values}
         )

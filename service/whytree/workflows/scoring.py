@@ -45,12 +45,12 @@ class Explanation:
 
     @cached_property
     def body(self) -> Json:
-        ending, labels = self.ending, self._model.labels
+        ending = self.ending
         body: Json = {"decision": self.decision, "risk": self.risk}
         if not self.decision:
             body = {"prediction": ending.outcome}
-            if labels and self.value:
-                body["probabilities"] = dict(zip(labels, self.value, strict=True))
+            if self._model.labels and self.value:
+                body["probabilities"] = dict(zip(self._model.labels, self.value, strict=True))
         body |= {"leaf": ending.leaf, "reason": ending.line, "path": []}
         for step in ending.steps:
             entry = {
@@ -73,12 +73,21 @@ class Explanation:
                 }
                 for r in self.reasons
             ]
+            labels = {
+                each.name: self._model.wording(each.name).label for each in self._model.inputs
+            }
+            if self.reasons and any(labels.values()):
+                body["labels"] = {name: label for name, label in labels.items() if label}
         return body
 
     @cached_property
     def stored(self) -> tuple[str, str]:
         """Its id and its JSON, which also keeps the reasons as a notice would word them."""
-        text = orjson.dumps(self.body | {"notice_reasons": [r.notice_text for r in self.reasons]})
+        on_notices = {
+            "notice_reasons": [r.notice_text for r in self.reasons],
+            "notice_reasons_with_thresholds": [r.notice_text_with_threshold for r in self.reasons],
+        }
+        text = orjson.dumps(self.body | on_notices)
         return hashlib.sha256(text).hexdigest()[:24], text.decode()
 
 
@@ -96,6 +105,10 @@ def answer_body(
         answer["principal_reasons"] = [r | {"value": inputs.get(r["feature"])} for r in reasons]
     if reasons is not None:
         answer["recourse"] = [{"changes": changes} for changes in recourse]
+    if labels := answer.pop("labels", None):
+        for offer in answer["recourse"]:
+            if own := {name: labels[name] for name in offer["changes"] if name in labels}:
+                offer["labels"] = own
     answer["warnings"] = warnings
     return answer
 
@@ -157,7 +170,7 @@ class Scorer:
                 )
             if explanation.decision == "declined" and not explanation.reasons:
                 own.append(
-                    "The model declines everyone, so no value of the applicant's is a reason."
+                    "No stated values would be approved, so none of the applicant's is a reason."
                 )
             error = errors.get(row) or explanation.error
             results.append(error or Scored(explanation, outcomes.recourse.get(row, ()), own))

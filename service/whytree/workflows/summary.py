@@ -16,7 +16,6 @@ from whytree.formats.svg import model_as_svg
 from whytree.ingest.names import shown
 from whytree.tree.features import Feature
 from whytree.tree.model import Model
-from whytree.tree.policy import Wording
 
 ExportFormat = Literal["json", "text", "svg", "sql", "pmml"]
 
@@ -44,7 +43,10 @@ def summarise(decider: Decider) -> ModelSummary:
         inputs=[_input(model, feature) for feature in model.inputs],
         excluded=[LeftOut(name=each.name, why=each.why) for each in training.excluded],
         allowed=[LeftOut(name=each.name, why=each.why) for each in training.allowed],
-        directions={name: each.model_dump() for name, each in training.directions.items()},
+        directions={
+            name: each.model_dump(include={"direction", "source"})
+            for name, each in training.directions.items()
+        },
         rules=decider.questions.rules(),
         importances=importances(model),
         metrics=LabelledMetrics.model_validate(
@@ -62,8 +64,8 @@ def only_decision(decider: Decider) -> str | None:
     decisions = {model.outcome(leaf) for leaf in model.leaves}
     if len(decisions) == 1:
         return str(decisions.pop())
-    if "approved" in decisions and not len(decider.approvals.leaves):
-        return "declined"  # knock-out rules take every approval away
+    if "approved" in decisions and not len(decider.approvals.boxes):
+        return "declined"  # knock-out rules or unstated values take every approval away
     return None
 
 
@@ -91,7 +93,7 @@ def _policy_warnings(decider: Decider) -> list[str]:
 
 
 def _input(model: Model, feature: Feature) -> Input:
-    wording = model.policy.wording.get(feature.name, Wording()) if model.policy else Wording()
+    wording = model.wording(feature.name)
     typical: Value = feature.minimum
     if bins := model.training.bins.get(feature.name):
         by_interval, by_level = (
@@ -105,6 +107,9 @@ def _input(model: Model, feature: Feature) -> Input:
     return Input(
         **feature.model_dump(include={"name", "type", "blanks", "special", "minimum", "maximum"}),
         label=wording.label,
+        blank_means=wording.blank_means,
+        order=list(feature.order),
+        values=list(feature.values),
         categories=list(feature.levels) if feature.type == "category" else [],
         typical=typical,
     )
@@ -112,8 +117,7 @@ def _input(model: Model, feature: Feature) -> Input:
 
 def report(decider: Decider) -> Report:
     model, questions = decider.model, decider.questions
-    possible = decider.reasoner.possible() if model.policy else []
-    reasons = dict.fromkeys(decider.wordings[reason] for reason in possible)
+    reasons = decider.wordings.possible if model.policy else []
     rules = {leaf: questions.line(leaf) for leaf in model.leaves}
     return build_report(
         model, questions.texts, rules, [PossibleReason(**asdict(each)) for each in reasons]
@@ -128,7 +132,6 @@ def export(decider: Decider, format_: ExportFormat) -> bytes:
         return "".join(f"{rule}\n" for rule in questions.rules()).encode()
     if format_ == "svg":
         rules = model.policy.knock_outs if model.policy else ()
-        return model_as_svg(
-            model, questions.texts, list(map(questions.knock_out_line, rules))
-        ).encode()
+        lines = [*map(questions.knock_out_line, rules), *questions.unstated_rule()]
+        return model_as_svg(model, questions.texts, lines).encode()
     return (model_as_sql if format_ == "sql" else model_as_pmml)(model).encode()

@@ -10,19 +10,20 @@ from whytree.ingest.results import LabelledRows, TrainingData
 from whytree.ingest.training_file import read_test_file, read_training_file
 from whytree.learn.binning import Binned
 from whytree.learn.criteria import make_criterion
+from whytree.learn.directions import CLEAR, own_trend
 from whytree.learn.drift_bins import frozen_bins
-from whytree.learn.flatten import flatten
 from whytree.learn.folds import content_order, latest_share, stratified_share
-from whytree.learn.problem import Problem
+from whytree.learn.orders import as_learned
+from whytree.learn.problem import Fit, Problem
 from whytree.parallel import map_threads
 from whytree.tree.model import Model
 from whytree.tree.nodes import MAX_DEPTH
 from whytree.tree.training import FeatureDirection, Training
 from whytree.tree.types import Ints
+from whytree.workflows.fitted import ModelMaker
 from whytree.workflows.options import TrainingOptions
-from whytree.workflows.revising import checked_policy, checked_wording
 from whytree.workflows.training_settings import SIGNS, check_options, declared_directions, settle
-from whytree.workflows.validation import Trial, cutoff_of, test_scores
+from whytree.workflows.validation import Trial, test_scores
 
 Progress = Callable[[str, float], None]
 
@@ -52,7 +53,7 @@ def train(
         held_out = read_test_file(test_data, options, training, features)
     declared = declared_directions(training)
     problem = Problem(
-        data=Binned(rows.columns),
+        data=Binned(list(map(as_learned, features, rows.columns))),
         features=features,
         target=rows.target,
         weights=rows.weights,
@@ -65,66 +66,54 @@ def train(
         directions=declared,
     )
     rows.columns.clear()  # `problem.data` has its own copy
-    trial = Trial(problem, options.cutoff, progress)
+    maker = ModelMaker(problem, training, options)
+    trial = Trial(maker, progress)
     progress("reporting", 0.95)
     fit = trial.fit
     asked = np.unique(fit.tree.feature[fit.tree.is_split]).tolist()
     cells = len(asked) * len(rows.target)
-    bins = map_threads(
-        lambda at: frozen_bins(problem.data, at, len(features[at].levels)), asked, cells
-    )
+    bins = map_threads(lambda at: frozen_bins(problem.data, at, features[at]), asked, cells)
     cut_short = fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth
     capped = [f"Growth stopped at the depth limit of {MAX_DEPTH}."] if cut_short else []
-    by_sign = {sign: direction for direction, sign in SIGNS.items()}
     facts = Training(
         settings=settings,
         columns=training.column_names,
         excluded=training.excluded,
         allowed=training.allowed,
-        directions={
-            features[place].name: FeatureDirection(
-                direction=by_sign[sign], source="declared" if place in declared else "inferred"
-            )
-            for place, sign in enumerate(fit.directions.tolist())
-            if sign or place in declared
-        },
+        directions=_directions(problem, fit),
         warnings=(*rows.warnings, *capped, *(held_out.warnings if held_out else ())),
         bins={features[place].name: each for place, each in zip(asked, bins, strict=True)},
         **trial.figures(),
     )
-    policy = None
-    if problem.is_decision:
-        by_name = {feature.name: feature for feature in features}
-        policy = checked_policy(
-            cutoff=cutoff_of(fit, options.cutoff),
-            cutoff_is_default=options.cutoff is None,
-            refer_from=options.refer_from,
-            wording=checked_wording(
-                {name: each for name, each in training.column_options.items() if name in by_name},
-                by_name,
-            ),
-        )
-
-    def model_with(facts: Training) -> Model:
-        return Model(
-            format_version=1,
-            task=training.task,
-            target=training.target.name,
-            labels=training.labels,
-            features=tuple(features),
-            nodes=nodes,
-            policy=policy,
-            training=facts,
-        )
-
-    nodes = flatten(fit, problem.data, features, bool(training.labels))
+    model = maker.model(fit, facts)
+    more: dict[str, object] = {}
+    if maker.refers_unstated:
+        more["decision_counts"] = maker.decision_counts(model, np.arange(problem.data.rows))
     if held_out is not None:
         _sort(held_out)
-        test = test_scores(model_with(facts), held_out)
+        test = test_scores(model, held_out)
         unscored = f"{test.unscored_rows:,} test row(s) met an unseen value, and were not scored."
-        warnings = facts.warnings + (unscored,) * bool(test.unscored_rows)
-        facts = facts.model_copy(update={"test": test, "warnings": warnings})
-    return model_with(facts)
+        more |= {"test": test, "warnings": facts.warnings + (unscored,) * bool(test.unscored_rows)}
+    return model.with_fields(training=facts.model_copy(update=more)) if more else model
+
+
+def _directions(problem: Problem, fit: Fit) -> dict[str, FeatureDirection]:
+    """Under `auto` every amount has one. Where no question needed it, it follows its own trend."""
+    by_sign = {sign: direction for direction, sign in SIGNS.items()}
+    infers = problem.is_decision and problem.settings.method == "auto"
+    directions = {}
+    for place, feature in enumerate(problem.features):
+        sign = int(fit.directions[place])
+        if place in problem.directions and not feature.order:
+            directions[feature.name] = FeatureDirection(direction=by_sign[sign], source="declared")
+        elif infers and feature.type == "number":
+            trend = own_trend(problem.data, place, problem.target)
+            directions[feature.name] = FeatureDirection(
+                direction=by_sign[sign or (1 if trend > 0 else -1)],
+                source="inferred",
+                against_trend=sign * trend <= -CLEAR,
+            )
+    return directions
 
 
 def _sort(rows: LabelledRows) -> None:

@@ -6,37 +6,27 @@ from typing import Any
 import numpy as np
 
 from whytree.evaluate.metrics import Tally, amount_scores, metrics_of
+from whytree.explain.decider import Decider
 from whytree.ingest.results import LabelledRows
 from whytree.learn.auto import fit_auto
 from whytree.learn.cart import fit_cart
 from whytree.learn.curves import size_curves
-from whytree.learn.cutoff import default_cutoff
 from whytree.learn.folds import stratified_folds
 from whytree.learn.lesson import Lesson
-from whytree.learn.problem import Fit, Problem
+from whytree.learn.problem import Fit
 from whytree.learn.rivals import rival_predictions
 from whytree.tree.model import Model
-from whytree.tree.routing import Router, Values
+from whytree.tree.routing import Values
 from whytree.tree.training import Rival, Scores
 from whytree.tree.types import Floats, Ints
-
-_PIECE_ROWS = 1 << 16
-
-
-def cutoff_of(fit: Fit, given: float | None) -> float:
-    leaves = ~fit.tree.is_split
-    if given is not None:
-        return given
-    return default_cutoff(fit.estimate[leaves, 1], fit.tree.weight[leaves], fit.tree.value[0, 1])
+from whytree.workflows.fitted import PIECE_ROWS, ModelMaker
 
 
 class Trial:
     """`fit` is the tree on every row; each fold repeats the whole method without its own rows."""
 
-    def __init__(
-        self, problem: Problem, cutoff: float | None, progress: Callable[[str, float], None]
-    ) -> None:
-        self.problem, self.cutoff = problem, cutoff
+    def __init__(self, maker: ModelMaker, progress: Callable[[str, float], None]) -> None:
+        self.maker, self.problem = maker, (problem := maker.problem)
         folds, everything = problem.settings.folds, np.arange(problem.data.rows)
         fold = stratified_folds(problem.target, folds) if folds else everything
         self.held_out = [np.flatnonzero(fold == each) for each in range(folds)]
@@ -48,15 +38,18 @@ class Trial:
                 problem, [everything, *self.learned_from], progress
             )
         else:
-            self.fit, self.fold_fits = fit_auto(Lesson(problem, everything, everything[:0])), []
+            self.fit, self.fold_fits = self._auto(Lesson(problem, everything, everything[:0])), []
             for turn, rows in enumerate(zip(self.learned_from, self.held_out, strict=True), 1):
                 progress("validating", 0.1 + 0.85 * turn / (folds + 1))
                 lesson = Lesson(problem, *rows)
-                self.fold_fits.append(fit_auto(lesson))
+                self.fold_fits.append(self._auto(lesson))
                 self._rivals.append(rival_predictions(lesson))
                 del lesson  # before the next one is built
         pairs = zip(self.fold_fits, self.held_out, strict=True)
         self._leaves = [fit.tree.leaves(problem.data, rows) for fit, rows in pairs]
+
+    def _auto(self, lesson: Lesson) -> Fit:
+        return fit_auto(lesson, lambda fit: self.maker.share_of_long_declines(fit, lesson.rows))
 
     def figures(self) -> dict[str, Any]:
         """The fields of `Training` that say how good the tree is."""
@@ -75,19 +68,30 @@ class Trial:
             "agreement": self._agreement(),
         }
 
+    def _decided(self, tally: Tally, fit: Fit, is_fold: bool = False) -> Tally:
+        if not self.problem.is_decision:
+            return tally
+        return tally.under(self.maker.cutoff(fit), is_fold and self.maker.options.cutoff is None)
+
     def _predicted(self, fit: Fit) -> Ints:
         """Each node's label."""
-        if self.problem.is_decision:
-            return (fit.estimate[:, 1] >= cutoff_of(fit, self.cutoff)).astype(np.intp)
-        return np.asarray(fit.estimate.argmax(axis=1))
+        return self._decided(Tally.of_counts(fit.estimate, fit.tree.counts), fit).predicted
+
+    def _tally(self, fit: Fit, leaf: Ints, rows: Ints) -> Tally:
+        target, weights = self.problem.target[rows], self.problem.weights_of(rows)
+        return Tally.by_group(
+            fit.estimate, leaf, target, weights, self.maker.worst_risks(fit, rows)
+        )
 
     def _train_scores(self) -> Scores:
         fit, tree, rows = self.fit, self.fit.tree, self.problem.data.rows
         leaf = ~tree.is_split
         if self.problem.labels:
-            return Tally(fit.estimate[leaf], self._predicted(fit)[leaf], tree.counts[leaf]).scores(
-                rows
-            )
+            tally = Tally.of_counts(fit.estimate[leaf], tree.counts[leaf])
+            if self.maker.refers_unstated:  # the leaves' counts do not show who is referred
+                everything = np.arange(rows)
+                tally = self._tally(fit, tree.leaves(self.problem.data, everything), everything)
+            return self._decided(tally, fit).scores(rows)
         error = tree.weight * (tree.impurity + (tree.value - fit.estimate)[:, 0] ** 2)
         spread = tree.weight[0] * tree.impurity[0]
         return Scores(
@@ -102,13 +106,7 @@ class Trial:
         if not problem.labels:
             return self._amount_scores([fit.estimate[leaf] for fit, leaf, _ in folds])
         tallies = [
-            Tally.by_group(
-                fit.estimate,
-                self._predicted(fit),
-                leaf,
-                problem.target[rows],
-                problem.weights_of(rows),
-            )
+            self._decided(self._tally(fit, leaf, rows), fit, is_fold=True)
             for fit, leaf, rows in folds
         ]
         return Tally.joined(tallies).scores(problem.data.rows)
@@ -126,14 +124,8 @@ class Trial:
             by_fold = [each[name] for each in self._rivals]
             if problem.labels:
                 shares = np.concatenate(by_fold)
-                truth = (
-                    shares,
-                    shares.argmax(axis=1),
-                    np.arange(len(rows)),
-                    problem.target[rows],
-                    problem.weights_of(rows),
-                )
-                figures[name] = Tally.by_group(*truth).metrics()
+                truth = np.arange(len(rows)), problem.target[rows], problem.weights_of(rows)
+                figures[name] = Tally.by_group(shares, *truth).metrics()
             else:
                 figures[name] = metrics_of(self._amount_scores(by_fold), 0)
         # The rest depend on a cut-off, which the rivals do not have.
@@ -160,23 +152,21 @@ class Trial:
 
 def test_scores(model: Model, rows: LabelledRows) -> Scores:
     """Test rows go through the finished model, just as applicants will."""
-    router, size = Router(model), len(rows.target)
+    decider, size = Decider(model), len(rows.target)
     by_name = dict(zip((feature.name for feature in model.features), rows.columns, strict=True))
-    stops = []
-    for start in range(0, size, _PIECE_ROWS):
-        columns = [
-            by_name[feature.name].take(slice(start, start + _PIECE_ROWS))
-            for feature in model.inputs
-        ]
-        stops.append(router.walk(router.cells(Values.of(columns, min(_PIECE_ROWS, size - start)))))
-    node = np.concatenate(stops)
-    scored = np.flatnonzero(router.forks.first[node] < 0)
+    walks = []
+    for start in range(0, size, PIECE_ROWS):
+        part = slice(start, min(start + PIECE_ROWS, size))
+        columns = [by_name[feature.name].take(part) for feature in model.inputs]
+        walks.append(decider.walk(Values.of(columns, part.stop - start)))
+    node, worst_risks = map(np.concatenate, zip(*walks, strict=True))
+    scored = np.flatnonzero(decider.is_leaf[node])
     node, target, unscored = node[scored], rows.target[scored], size - len(scored)
     weights = np.ones(len(scored)) if rows.weights is None else rows.weights[scored]
     values = np.array([each.value for each in model.nodes])
     if not model.labels:
         return amount_scores(values[node, 0], target, weights, unscored)
-    predicted = values[:, 1] >= model.policy.cutoff if model.policy else values.argmax(axis=1)
-    return Tally.by_group(values, predicted.astype(np.intp), node, target, weights).scores(
-        len(scored), unscored
-    )
+    tally = Tally.by_group(values, node, target, weights, worst_risks[scored])
+    if model.policy:
+        tally = tally.under(model.policy.cutoff)
+    return tally.scores(len(scored), unscored)

@@ -13,7 +13,7 @@ export function performanceTab(model, report) {
   return h("div", { class: "grid" },
     card("Figures", table(["", ...sets.map(({ title }) => title)],
       Object.keys(best.metrics).map((name) => [NAMES[name], ...sets.map(({ metrics }) => figure(metrics[name]))])),
-    soft("Training figures flatter. Judge by validation or test.")),
+    soft("Training figures flatter. Judge by validation or test."), report.outdated && soft(report.outdated)),
     bars("Importances", "Each feature's share of the fall in impurity.", importances, shareAxis("")),
     report.readability_cost.length > 0 && rivalsCard(report),
     sizeCard("Error by depth", report.by_depth, ({ depth }) => depth, axis("depth", { dtick: Math.ceil(report.by_depth.length / 12) })),
@@ -21,7 +21,7 @@ export function performanceTab(model, report) {
       axis("alpha (more pruning to the right)", { type: "log", nticks: 5, exponentformat: "power" })),
     best.cutoffs.length > 0 && rocCard(sets),
     best.calibration.length > 0 && calibrationCard(sets),
-    best.cutoffs.length > 0 && tradeOffCard(best, model),
+    best.decisions && tradeOffCard(best, model),
     best.confusion_matrix && card(`${best.title} rows: true label by predicted`,
       table(["True", ...report.labels], best.confusion_matrix.map((row, at) => [report.labels[at], ...row.map((weight) => count(Math.round(weight)))]), true)),
     model.inputs.length > 0 && regionsCard(model, report));
