@@ -50,7 +50,7 @@ def test_the_client_covers_a_models_life(server):
         assert client.roll_back("client").model == model.id
         client.delete(revised.id)
         answer = client.predict("client", DECLINED, reference="from the client")
-        assert answer.principal_reasons[0].feature in client.notice(answer.id)
+        assert answer.principal_reasons[0].feature.replace("_", " ") in client.notice(answer.id)
         assert client.review(answer.id, "approved").number == 1
         assert [each.final_decision for each in client.decisions(reference="from the client")] == [
             "approved"
@@ -123,7 +123,10 @@ def test_the_commands(server, tmp_path):
             "--json",
         )
     )
-    assert model["rules"][0] in run("models", model["id"]) and model["id"] in run("models")
+    shown = run("models", model["id"])
+    assert model["rules"][0] in shown and model["id"] in run("models")
+    assert "default_cutoff" in {check["code"] for check in model["checks"]}
+    assert all(check["message"] in shown and check["remedy"] in shown for check in model["checks"])
     features = [f"{name}={value}" for name, value in DECLINED.items()]
     assert run("predict", model["id"], *features).startswith("declined")
     assert "id" not in json.loads(run("predict", model["id"], *features, "--no-record", "--json"))

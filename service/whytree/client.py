@@ -16,6 +16,7 @@ import httpx
 
 from whytree.answers import (
     Answer,
+    Check,
     Job,
     ListedModel,
     ModelPage,
@@ -130,6 +131,11 @@ class Client:
 
     def report(self, model: str) -> dict[str, Any]:
         return self._get("models", model, "report")
+
+    def checks(self, model: str) -> list[Check]:
+        """The gravest first."""
+        found = self.request("GET", _path("models", model, "checks")).json()
+        return [Check(**each) for each in found]
 
     def export(
         self, model: str, format: Literal["json", "text", "svg", "sql", "pmml"] = "json"

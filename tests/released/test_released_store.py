@@ -124,3 +124,18 @@ def test_the_default_stores_model_opens_whole():
     model = load_model(stored)
     assert dump_model(model) == stored
     assert Scorer(model).score([DECLINED])[0].explanation.decision == "declined"
+
+
+def test_an_old_model_gets_todays_reasons_and_checks(upgraded):
+    replays = [
+        ok(upgraded.get(f"/decisions/{record['id']}/replay"))
+        for record in RECORDS
+        if record["model"] == FACTS["models"]["awkward"]
+    ]
+    assert any(replay["reasons_then"] != replay["reasons_now"] for replay in replays)
+    assert all(
+        replay["reasons_now"] == replay["replayed"]["principal_reasons"] for replay in replays
+    )
+    gravest = ok(upgraded.get(f"/models/{FACTS['models']['awkward']}/checks"))[0]
+    assert (gravest["code"], gravest["feature"]) == ("protected_attribute", "black")
+    assert upgraded.report({"id": FACTS["models"]["revised"]})["train"]["cutoffs"] == []

@@ -16,7 +16,7 @@ from rich.progress import Progress
 from rich.table import Column, Table
 
 import whytree
-from whytree.answers import Answer, Job, ModelSummary
+from whytree.answers import Answer, Check, Job, ModelSummary
 from whytree.errors import InvalidInput, WhytreeError
 
 Url = Annotated[
@@ -61,7 +61,8 @@ def train(
         model = client.train(
             file, target, test_file=test_file, on_progress=on_progress, **options | _pairs(option)
         )
-    _show_model(model, as_json)
+        checks = client.checks(model.id)
+    _show_model(model, checks, as_json)
 
 
 def predict(
@@ -107,7 +108,7 @@ def models(
     """List the models, or show one."""
     with whytree.Client(url) as client:
         if model:
-            return _show_model(client.model(model), as_json)
+            return _show_model(client.model(model), client.checks(model), as_json)
         listed = list(client.models())
     if as_json:
         return print(json.dumps([each.model_dump(mode="json") for each in listed], indent=2))
@@ -167,9 +168,10 @@ def _progress_bar() -> Iterator[Callable[[Job], None]]:
         yield lambda job: bar.update(task, description=job.stage, completed=job.progress)
 
 
-def _show_model(model: ModelSummary, as_json: bool) -> None:
+def _show_model(model: ModelSummary, checks: list[Check], as_json: bool) -> None:
     if as_json:
-        return print(model.model_dump_json(indent=2))
+        listed = {"checks": [check.model_dump() for check in checks]}
+        return print(json.dumps(model.model_dump(mode="json") | listed, indent=2))
     lines = [
         f"Model {model.id}",
         f"{model.task} on {model.target}: {model.rows:,} rows, {model.leaves} leaves",
@@ -186,7 +188,19 @@ def _show_model(model: ModelSummary, as_json: bool) -> None:
             ]
             lines.append(f"{label}: {', '.join(figures)}")
     lines += [f"Left out {each.name}: {each.why}" for each in model.excluded]
-    print(_printable("\n".join(lines + [f"Warning: {warning}" for warning in model.warnings])))
+    lines += [f"Warning: {warning}" for warning in model.warnings]
+    print(_printable("\n".join(lines + _check_lines(checks))))
+
+
+def _check_lines(checks: list[Check]) -> list[str]:
+    """Checks that share a remedy stand together above it."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for check in checks:
+        groups.setdefault((check.severity, check.remedy), []).append(check.message)
+    lines = ["", "Check before a release:"] if checks else []
+    for (severity, remedy), messages in groups.items():
+        lines += ["", *(f"[{severity}] {message}" for message in messages), f"  -> {remedy}"]
+    return lines
 
 
 def _answer_text(answer: Answer) -> str:
@@ -197,10 +211,8 @@ def _answer_text(answer: Answer) -> str:
     lines.append(f"Path: {answer.reason}")
     lines += [f"Reason: {reason.text}" for reason in answer.principal_reasons]
     for offer in answer.recourse:
-        lines.append(
-            "Approved with: "
-            + ", ".join(f"{name}={value}" for name, value in offer.changes.items())
-        )
+        changes = (f"{offer.labels.get(name, name)}={to}" for name, to in offer.changes.items())
+        lines.append(f"Approved with: {', '.join(changes)}")
     lines += [f"Warning: {warning}" for warning in answer.warnings]
     return _printable("\n".join([*lines, f"Record: {answer.id or 'none'}", ""]))
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Body, Query, Request, Response
 
-from whytree.answers import ModelPage, ModelSummary
+from whytree.answers import Check, ModelPage, ModelSummary
 from whytree.api import examples
 from whytree.api.bodies import read_body
 from whytree.api.pages import INERT
@@ -16,6 +16,7 @@ from whytree.evaluate.report import Report
 from whytree.ingest.inspection import Inspection
 from whytree.ingest.options import ReadingOptions
 from whytree.workflows import summary
+from whytree.workflows.checks import checks_of
 from whytree.workflows.options import TrainingOptions
 from whytree.workflows.revising import Revision
 from whytree.workflows.tasks import FILE, TEST_FILE
@@ -100,6 +101,12 @@ def delete_model(model: ModelName, service: TheService) -> None:
 @router.get("/models/{model}/report", openapi_extra=roles())
 def get_report(model: ModelName, service: TheService) -> Report:
     return summary.report(service.catalog.find(model).decider)
+
+
+@router.get("/models/{model}/checks", openapi_extra=roles())
+def get_checks(model: ModelName, service: TheService) -> list[Check]:
+    """What a person should look at before a release, the gravest first."""
+    return checks_of(service.catalog.find(model).decider)
 
 
 @router.get(
