@@ -114,6 +114,13 @@ def test_an_offer_never_lands_on_a_special_code(server, code):
         assert offer["changes"] == {"x": code + way}
 
 
+def test_nobody_is_told_to_borrow_more(server):
+    data = book("loan_amount,bad", ((1000,), 150), ((50000,), 10))
+    assert train(server, data)["leaves"] == 1
+    declared = train(server, data, columns={"loan_amount": {"direction": "risk_falls"}})
+    assert declared["leaves"] == 2
+
+
 def test_notices_have_names_in_words_and_recourse_has_labels(server, loans):
     model = server.revise(loans, columns={"debt_ratio": {"label": "Debt to income"}})
     answer = server.predict(model, DECLINED)
@@ -169,7 +176,10 @@ def test_hmda_tells_high_debts_so_and_an_outage_approves_nobody(server):
     model, applicants = train(server, data, "approved"), rows_of(data.decode())
     answers = server.batch(model, data)
     for applicant, answer in zip(applicants, answers, strict=True):
-        assert not re.search("as an amount|loan_purpose is (below|at)", answer["principal_reasons"])
+        assert not re.search(
+            "as an amount|loan_purpose is (below|at)|loan_amount is below",
+            answer["principal_reasons"],
+        )
         if applicant["debt_to_income_ratio"] == ">60%":
             assert "debt_to_income_ratio is at least" in answer["principal_reasons"]
     outage = {"debt_to_income_ratio": "", "loan_to_value_ratio": ""}

@@ -45,6 +45,10 @@ class Name:
     def is_flag(self) -> bool:
         return self._letters[0] in common("flag") or self.last in common("flag")
 
+    @property
+    def is_requested_amount(self) -> bool:
+        return " ".join(self.words) in common("requested")
+
     @cached_property
     def is_id(self) -> bool:
         return self.last in common("id")

@@ -11,7 +11,7 @@ from whytree.learn.problem import Fit
 from whytree.learn.pruning import pruning_alphas, strongest_splits
 from whytree.learn.refitting import refitted
 from whytree.learn.rounding import rounded
-from whytree.learn.students import Student, examined, grow_students, least_real_rows
+from whytree.learn.students import Student, examined, grow_students
 from whytree.tree.arrays import sum_by
 from whytree.tree.types import Floats, Ints
 
@@ -46,8 +46,7 @@ def _on_real_rows(lesson: Lesson, student: Student, directions: Ints) -> Fit:
     problem, settings = lesson.problem, lesson.problem.settings
     tree = lesson.coarsening.restore(student.tree, problem.data.level_slots)
     if settings.thresholds == "round":
-        least = least_real_rows(lesson)
-        tree = rounded(tree, student.estimate, problem, lesson.sampled_rows, least)
+        tree = rounded(tree, student.estimate, directions, lesson)
     unpruned = refitted(tree, problem, lesson.rows)
     keep = unpruned.is_split
     if settings.ccp_alpha:

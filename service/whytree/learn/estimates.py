@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from whytree.learn.binning import Binned
 from whytree.learn.forest import Forest
 from whytree.learn.monotone import inherited_limits, ordered_pairs, pooled
 from whytree.learn.problem import Problem
@@ -22,11 +21,13 @@ def settled(
     while True:
         estimate = prior.updated(tree.value, tree.rows)
         if problem.labels == 2:
-            risks, conflicted = _bounded_risks(tree, estimate[:, 1], problem.data, directions)
-            if len(conflicted):
+            pairs = ordered_pairs(tree, problem.data, directions)
+            limits = RiskLimits(tree.value[:, 1], tree.rows, pairs)
+            if len(conflicted := limits.conflicted):
                 tree, stays = tree.without_leaf(conflicted[tree.rows[conflicted].argmin()])
                 tree, prior = refitted(tree, problem, rows), prior.of(stays)
                 continue
+            risks = limits.nearest(estimate[:, 1], tree.weight)
             estimate = np.column_stack([1 - risks, risks])
         matters = _questions_that_matter(tree, estimate)
         if (matters == tree.is_split).all():
@@ -34,22 +35,25 @@ def settled(
         tree, prior = tree.cut(matters), prior.of(tree.survivors(matters))
 
 
-def _bounded_risks(
-    tree: Forest, risks: Floats, data: Binned, directions: Ints
-) -> tuple[Floats, Ints]:
-    """Risks in the order of the directions and within their rows' limits; and where none can be.
+class RiskLimits:
+    """The risks that leaves may have, by their own rows and by the order of the directions.
 
     Say leaf A may not be riskier than leaf B, and their rows allow 30-70% and 10-40%. Then B
     inherits A's floor and A inherits B's ceiling, and both lie in 30-40%. Had B's rows allowed
-    only 10-20%, each floor would be above its ceiling, and both leaves would be conflicted.
+    only 10-20%, each floor would be above its ceiling, and both leaves would be `conflicted`.
     """
-    lower, upper = ordered_pairs(tree, data, directions)
-    own_floor, own_ceiling = wilson_limits(tree.value[:, 1], tree.rows, _STANDARD_ERRORS)
-    floor, ceiling = inherited_limits(own_floor, own_ceiling, lower, upper)
-    # Leaves that only lie between two conflicted ones are not to blame.
-    conflicted = np.flatnonzero((own_floor > ceiling) | (floor > own_ceiling))
-    in_order = pooled(np.clip(risks, own_floor, own_ceiling), tree.weight, lower, upper)
-    return np.clip(in_order, floor, ceiling), conflicted
+
+    def __init__(self, observed: Floats, rows: Floats, pairs: tuple[Ints, Ints]) -> None:
+        self.pairs = pairs
+        self.own_floor, self.own_ceiling = wilson_limits(observed, rows, _STANDARD_ERRORS)
+        self.floor, self.ceiling = inherited_limits(self.own_floor, self.own_ceiling, *pairs)
+        # Leaves that only lie between two conflicted ones are not to blame.
+        is_conflicted = (self.own_floor > self.ceiling) | (self.floor > self.own_ceiling)
+        self.conflicted = np.flatnonzero(is_conflicted)
+
+    def nearest(self, risks: Floats, weights: Floats) -> Floats:
+        in_order = pooled(np.clip(risks, self.own_floor, self.own_ceiling), weights, *self.pairs)
+        return np.clip(in_order, self.floor, self.ceiling)
 
 
 def _questions_that_matter(tree: Forest, estimate: Floats) -> Bools:

@@ -25,7 +25,7 @@ class Problem:
     is_decision: bool
     criterion: Criterion
     settings: Settings
-    directions: dict[int, int]  # as declared, by feature: 1 rises, -1 falls, 0 free
+    directions: dict[int, int]  # declared or presumed, by feature: 1 rises, -1 falls, 0 free
 
     @property
     def max_depth(self) -> int:

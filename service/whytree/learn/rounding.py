@@ -10,8 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from whytree.learn.estimates import RiskLimits
 from whytree.learn.forest import Forest
-from whytree.learn.problem import Problem
+from whytree.learn.lesson import Lesson
+from whytree.learn.monotone import ordered_pairs
+from whytree.learn.students import least_real_rows
+from whytree.tree.arrays import sum_by
 from whytree.tree.types import Bools, Floats, Ints
 
 _NOISE = 2.0  # in log-likelihood: the usual margin within which two fits count as equal
@@ -19,15 +23,14 @@ _SLIVER = 0.0005  # of all that the tree gains, for large files, where noise is 
 _LEAST_KEPT = 0.7  # of each leaf's rows, so that it still stands for the same applicants
 
 
-def rounded(tree: Forest, estimate: Floats, problem: Problem, rows: Ints, least: int) -> Forest:
+def rounded(tree: Forest, estimate: Floats, directions: Ints, lesson: Lesson) -> Forest:
     """From the root down, each threshold moves to the roundest number that costs only noise.
 
     For 40.348 it tries 40 and 50, then 40 and 45, then 40 and 41, then 40 and 40.5, and so on.
     The rows that change sides are walked to their new leaves, and the first try that leaves them
     about as well predicted wins. A sharp limit, such as a score of 553, fails every rounder try.
-    No leaf is left with fewer than `least` of the rows.
     """
-    rounder = _Rounder(tree, estimate, problem, rows, least)
+    rounder, problem = _Rounder(tree, estimate, directions, lesson), lesson.problem
     for node in np.flatnonzero(tree.is_split & (tree.threshold < np.inf)).tolist():
         is_settled = rounder.tree.threshold[node] != tree.threshold[node]
         if problem.features[tree.feature[node]].type == "number" and not is_settled:
@@ -53,9 +56,8 @@ def round_neighbours(threshold: float) -> Iterator[tuple[float, float]]:
 class _Rounder:
     """Holds the leaf of each row while the thresholds of `tree` move."""
 
-    def __init__(
-        self, tree: Forest, estimate: Floats, problem: Problem, rows: Ints, least: int
-    ) -> None:
+    def __init__(self, tree: Forest, estimate: Floats, directions: Ints, lesson: Lesson) -> None:
+        problem, rows, least = lesson.problem, lesson.sampled_rows, least_real_rows(lesson)
         self.tree, self.estimate, self.problem, self.rows = tree, estimate, problem, rows
         self.leaf = tree.leaves(problem.data, rows)
         self.target = problem.target[rows]
@@ -63,6 +65,9 @@ class _Rounder:
         self.weights = weights / weights.mean()
         sizes = np.bincount(self.leaf, minlength=len(tree))
         self.least_sizes = np.minimum(sizes, np.maximum(_LEAST_KEPT * sizes, least))
+        self.pairs = ordered_pairs(tree, problem.data, directions)
+        self.rows_per_sampled = len(lesson.rows) / len(rows)
+        self.conflicts = self._conflicts(self.leaf)
         everyone = np.arange(len(rows))
         loss = self._losses(everyone, self.leaf).sum()
         gain = self._losses(everyone, np.zeros_like(self.leaf)).sum() - loss
@@ -75,6 +80,22 @@ class _Rounder:
             given = self.estimate[leaf, self.target[at]]
             return np.asarray(-self.weights[at] * np.log(given + 1e-9))
         return np.asarray(self.weights[at] * (self.estimate[leaf, 0] - self.target[at]) ** 2)
+
+    def _conflicts(self, leaf: Ints) -> int:
+        """The leaves whose rows would rule out the order of the directions."""
+        if not len(self.pairs[0]):
+            return 0
+        rows, weight, adverse = (
+            sum_by(leaf, values, len(self.tree))
+            for values in (None, self.weights, self.weights * self.target)
+        )
+        observed = np.minimum(adverse / np.maximum(weight, 1e-300), 1)
+        rows = np.maximum(rows, 1) * self.rows_per_sampled
+        return len(RiskLimits(observed, rows, self.pairs).conflicted)
+
+    def _keeps_the_leaves(self, leaf: Ints) -> bool:
+        sizes = np.bincount(leaf, minlength=len(self.tree))
+        return bool((sizes >= self.least_sizes).all()) and self._conflicts(leaf) <= self.conflicts
 
     def _moved(self, nodes: Bools, threshold: float) -> Forest:
         return replace(self.tree, threshold=np.where(nodes, threshold, self.tree.threshold))
@@ -102,7 +123,7 @@ class _Rounder:
                 if low <= candidate <= high and (cost := costs[is_passed].sum()) <= self.allowance:
                     leaf = self.leaf.copy()
                     leaf[movers[is_passed]] = new_leaf[movers[is_passed]]
-                    if (np.bincount(leaf, minlength=len(tree)) >= self.least_sizes).all():
+                    if self._keeps_the_leaves(leaf):
                         options.append((cost, candidate, leaf))
             if options:
                 _, candidate, self.leaf = min(options, key=lambda option: option[:2])

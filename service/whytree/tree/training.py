@@ -90,7 +90,8 @@ class DecisionCounts(Frozen):
     rows: int = Field(ge=1)
     declined: int = Field(ge=0)
     long_declines: int = Field(ge=0, description="Those with over four reasons.")
-    referred: dict[str, int] = Field(description="For an unstated value, by its feature.")
+    referred_for_blanks: dict[str, int] = Field(description="By feature.")
+    referred_for_special_values: dict[str, int]
 
 
 class Training(Frozen):

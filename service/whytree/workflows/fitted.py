@@ -1,6 +1,5 @@
 """From a grown tree to a model, and what that model makes of its training rows."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from whytree.learn.cutoff import default_cutoff
 from whytree.learn.flatten import flatten
 from whytree.learn.orders import as_read
 from whytree.learn.problem import Fit, Problem
+from whytree.tree.features import BLANK
 from whytree.tree.model import Model
 from whytree.tree.policy import MOST_REASONS, Policy
 from whytree.tree.routing import Values
@@ -101,17 +101,25 @@ class ModelMaker:
 
     def decision_counts(self, model: Model, rows: Ints) -> DecisionCounts:
         decider = Decider(model)
+        router = decider.router
         declined = long_declines = 0
-        referred: Counter[str] = Counter()
+        by_cell = np.zeros(len(router.cell_feature), np.intp)
         for values in self._pieces(model, rows):
             outcomes = decider.decide(values)
             lengths = decider.reasons_of_declines(outcomes)
             declined += len(lengths)
             long_declines += int(np.count_nonzero(lengths > MOST_REASONS))
             named = outcomes.reasons[outcomes.ending >= decider.endings.first_referral]
-            places = decider.router.cell_feature[named[named != NO_REASON] // KINDS]
-            for place, count in enumerate(np.bincount(places).tolist()):
-                referred[model.inputs[place].name] += count
+            by_cell += np.bincount(named[named != NO_REASON] // KINDS, minlength=len(by_cell))
+        blanks, special_values = {}, {}
+        for name in model.guarded_codes:
+            place = router.place[name]
+            (blanks[name],) = by_cell[router.level_cells_of(place, [BLANK])].tolist()
+            special_values[name] = int(by_cell[router.cell_feature == place].sum()) - blanks[name]
         return DecisionCounts(
-            rows=len(rows), declined=declined, long_declines=long_declines, referred=dict(+referred)
+            rows=len(rows),
+            declined=declined,
+            long_declines=long_declines,
+            referred_for_blanks=blanks,
+            referred_for_special_values=special_values,
         )

@@ -22,7 +22,13 @@ from whytree.tree.training import FeatureDirection, Training
 from whytree.tree.types import Ints
 from whytree.workflows.fitted import ModelMaker
 from whytree.workflows.options import TrainingOptions
-from whytree.workflows.training_settings import SIGNS, check_options, declared_directions, settle
+from whytree.workflows.training_settings import (
+    SIGNS,
+    check_options,
+    declared_directions,
+    presumed_directions,
+    settle,
+)
 from whytree.workflows.validation import Trial, test_scores
 
 Progress = Callable[[str, float], None]
@@ -63,7 +69,7 @@ def train(
             settings.criterion, len(training.labels), rows.weights is not None
         ),
         settings=settings,
-        directions=declared,
+        directions=presumed_directions(training, settings) | declared,
     )
     rows.columns.clear()  # `problem.data` has its own copy
     maker = ModelMaker(problem, training, options)
@@ -80,7 +86,7 @@ def train(
         columns=training.column_names,
         excluded=training.excluded,
         allowed=training.allowed,
-        directions=_directions(problem, fit),
+        directions=_directions(problem, fit, declared),
         warnings=(*rows.warnings, *capped, *(held_out.warnings if held_out else ())),
         bins={features[place].name: each for place, each in zip(asked, bins, strict=True)},
         **trial.figures(),
@@ -97,14 +103,16 @@ def train(
     return model.with_fields(training=facts.model_copy(update=more)) if more else model
 
 
-def _directions(problem: Problem, fit: Fit) -> dict[str, FeatureDirection]:
+def _directions(
+    problem: Problem, fit: Fit, declared: dict[int, int]
+) -> dict[str, FeatureDirection]:
     """Under `auto` every amount has one. Where no question needed it, it follows its own trend."""
     by_sign = {sign: direction for direction, sign in SIGNS.items()}
     infers = problem.is_decision and problem.settings.method == "auto"
     directions = {}
     for place, feature in enumerate(problem.features):
         sign = int(fit.directions[place])
-        if place in problem.directions and not feature.order:
+        if place in declared and not feature.order:
             directions[feature.name] = FeatureDirection(direction=by_sign[sign], source="declared")
         elif infers and feature.type == "number":
             trend = own_trend(problem.data, place, problem.target)

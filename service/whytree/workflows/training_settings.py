@@ -2,6 +2,7 @@
 
 from whytree.errors import InvalidInput
 from whytree.ingest.names import shown
+from whytree.ingest.naming import Name
 from whytree.ingest.results import TrainingData
 from whytree.tree.nodes import MAX_AUTO_LEAVES
 from whytree.tree.policy import Wording
@@ -83,6 +84,17 @@ def declared_directions(training: TrainingData) -> dict[int, int]:
         if feature.order:
             declared[place] = SIGNS["risk_rises"]
     return declared
+
+
+def presumed_directions(training: TrainingData, settings: Settings) -> dict[int, int]:
+    """Small loans may well fare worse, but nobody can be told to borrow more."""
+    if settings.method != "auto" or training.task != "decision":
+        return {}
+    return {
+        place: SIGNS["risk_rises"]
+        for place, feature in enumerate(training.features)
+        if feature.type == "number" and Name(feature.name).is_requested_amount
+    }
 
 
 def _conflict(fault: str) -> InvalidInput:

@@ -27,7 +27,7 @@ def codes(model: Model) -> Iterator[Check]:
                 severity="warning",
                 feature=feature.name,
                 message=f"{name} has special values, which are no amounts and have no meaning: "
-                f"{listed(levels)}.{_referrals(model, feature)}",
+                f"{listed(levels)}.{_referrals(model, feature, for_blanks=False)}",
                 remedy="Give each its meaning under `special`, in `columns`. If one is a true "
                 'amount, train again with the `type` set to "number".',
             )
@@ -38,7 +38,9 @@ def unstated_values(decider: Decider) -> Iterator[Check]:
     for feature in model.inputs:
         if feature.name not in model.asked or BLANK not in model.unstated_codes(feature):
             continue
-        effect = _referrals(model, feature) or " Here a blank can earn an approval."
+        effect = (
+            _referrals(model, feature, for_blanks=True) or " Here a blank can earn an approval."
+        )
         yield Check(
             code="blank_without_meaning",
             severity="warning",
@@ -49,13 +51,14 @@ def unstated_values(decider: Decider) -> Iterator[Check]:
         )
 
 
-def _referrals(model: Model, feature: Feature) -> str:
+def _referrals(model: Model, feature: Feature, for_blanks: bool) -> str:
     if feature.name not in model.guarded_codes:
         return ""
-    sentence = " Approvals that rest on an unstated value in this column are referred"
+    sentence = " An approval that rests on one is referred"
     if (counts := model.training.decision_counts) is None:
         return f"{sentence}; how many is not known since the revision."
-    rows = counts.referred.get(feature.name, 0)
+    by_feature = counts.referred_for_blanks if for_blanks else counts.referred_for_special_values
+    rows = by_feature.get(feature.name, 0)
     return f"{sentence}: {rows / counts.rows:.1%} of the training rows ({rows:,})."
 
 
