@@ -72,6 +72,7 @@ async def answer_with_task(
             service.store.location,
             caller,
             ticket.id,
+            service.settings.max_upload_bytes,
             is_tracked,
             model,
             key,

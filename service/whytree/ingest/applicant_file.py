@@ -1,4 +1,4 @@
-"""A CSV of applicants, converted as the model's training file was."""
+"""A file of applicants, converted as the model's training file was."""
 
 from collections.abc import Sequence
 
@@ -9,10 +9,11 @@ from whytree.errors import InvalidInput
 from whytree.ingest.amounts import Mark
 from whytree.ingest.cells import Cells
 from whytree.ingest.conversion import INVALID, Converter
+from whytree.ingest.files import read_table
 from whytree.ingest.names import shown, suggestion
 from whytree.ingest.options import FileOptions
 from whytree.ingest.results import Applicants
-from whytree.ingest.table import Table, read_table
+from whytree.ingest.table import Table, Wanted
 from whytree.parallel import map_threads
 from whytree.tree.features import UNSEEN, Column, Feature
 from whytree.tree.spelling import text_key
@@ -25,21 +26,23 @@ def read_applicant_table(
 ) -> Table:
     """`texts` are other columns that are wanted as they were written."""
     as_text = [*texts, *(feature.name for feature in features if feature.type == "category")]
-    if options.decimal is None:
-        as_text += [feature.name for feature in features if feature.decimal == ","]
+    commas = [each.name for each in features if each.decimal == "," and options.decimal is None]
     names = [*texts, *(feature.name for feature in features)]
-    return read_table(data, options, names, as_text, keep_faults=True)
+    known = [level for feature in features for level in feature.levels if level.startswith("#")]
+    return read_table(
+        data, options, Wanted(names, as_text, commas, every_row=True, known_texts=known)
+    )
 
 
 def column_named(table: Table, name: str) -> pl.Series | None:
-    found = [each for each in table.layout.names if text_key(each) == text_key(name)]
+    found = [each for each in table.frame.columns if text_key(each) == text_key(name)]
     return table.frame[found[0]] if found else None
 
 
 def required_column(table: Table, name: str) -> pl.Series:
     series = column_named(table, name)
     if series is None:
-        hint = suggestion(name, table.layout.names)
+        hint = suggestion(name, table.names)
         raise InvalidInput("missing_column", f"The file needs a column {shown(name)}.{hint}")
     return series
 
@@ -56,6 +59,8 @@ def convert_columns(table: Table, features: Sequence[Feature]) -> Applicants:
         mark, doubtful = _mark(
             table, feature, cells.marks if feature.type == "number" else set(), proven
         )
+        if feature.type == "number" and mark == "." and not (table.decimal or proven):
+            doubtful |= cells.mixes_thousands_and_units
         return Converter(feature).convert(cells, mark, doubtful)
 
     columns = map_threads(convert, pairs, size)
@@ -76,7 +81,7 @@ def _mark(table: Table, feature: Feature, own: set[Mark], proven: set[Mark]) -> 
     """
     if table.decimal:
         return table.decimal, False
-    usual, marks = _USUAL_MARK.get(table.layout.separator), own or proven
+    usual, marks = _USUAL_MARK.get(table.separator or ""), own or proven
     if len(marks) == 1:
         (mark,) = marks
         return mark, mark not in (usual, feature.decimal)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from whytree.errors import InvalidInput
-from whytree.ingest.inference import category_feature
+from whytree.ingest.categories import category_feature
 from whytree.ingest.options import ColumnOptions, ReadingOptions
 from whytree.ingest.survey import Finding, Survey
 from whytree.tree.features import BLANK
@@ -29,8 +29,8 @@ class InspectedColumn(BaseModel):
 
 class Inspection(BaseModel):
     rows: int
-    separator: str
-    header_line: int
+    separator: str | None = Field(description="Null for a workbook or Parquet.")
+    header_line: int | None = Field(description="0 if there is no header; null for Parquet.")
     task: Task | None = None
     labels: list[str] = []
     adverse: str | None = None
@@ -56,8 +56,8 @@ def inspect_file(data: bytes, options: ReadingOptions) -> Inspection:
         columns[name].role = "target"
     return Inspection(
         rows=rows,
-        separator=survey.table.layout.separator.replace("\t", "tab"),
-        header_line=survey.table.layout.header.line,
+        separator="tab" if survey.table.separator == "\t" else survey.table.separator,
+        header_line=survey.table.header_line,
         task=target.task if target else None,
         labels=list(target.labels) if target else [],
         adverse=target.labels[1] if target and target.task == "decision" else None,

@@ -2,10 +2,11 @@
 
 import difflib
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
 from whytree.errors import InvalidInput
-from whytree.tree.spelling import text_key, word_spans
+from whytree.tree.spelling import text_key, tidy, word_spans
 
 
 def words_of(name: str) -> list[str]:
@@ -15,6 +16,18 @@ def words_of(name: str) -> list[str]:
         bare = "".join(each for each in apart if not unicodedata.combining(each))
         name = unicodedata.normalize("NFC", bare)
     return [name[start:stop].casefold() for start, stop in word_spans(name)]
+
+
+def column_names(cells: Sequence[str], where: str) -> list[str]:
+    names = [tidy(cell) or f"column {place}" for place, cell in enumerate(cells, 1)]
+    for key, count in Counter(map(text_key, names)).items():
+        if count > 1:
+            raise InvalidInput(
+                "duplicate_column",
+                f"{where} has the duplicate name {shown(key)}. Rename one, or set `header_line` if "
+                "the names are on another line, or to 0 if there are none.",
+            )
+    return names
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

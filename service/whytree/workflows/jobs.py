@@ -13,6 +13,7 @@ import orjson
 from whytree.answers import Job
 from whytree.errors import Busy, Conflict, Unavailable, WhytreeError
 from whytree.faults import unexpected
+from whytree.ingest.files.containers import may_be_packed
 from whytree.settings import Settings
 from whytree.storage.clock import new_id_prefix, now
 from whytree.storage.jobs import UNFINISHED
@@ -69,10 +70,7 @@ class Jobs:
 
     async def run(self, task: Task, ticket: Ticket) -> str | None:
         """The answer is then in the ticket's folder."""
-        file = ticket.folder / FILE
-        is_small = (
-            task.kind != "training" and file.exists() and file.stat().st_size < _SMALL_FILE_BYTES
-        )
+        is_small = task.kind != "training" and _is_small(ticket.folder / FILE)
         try:
             async with asyncio.timeout(self.settings.job_seconds):
                 if is_small:  # it need not wait behind a training
@@ -161,6 +159,13 @@ class Jobs:
                 following.cancel()
             await asyncio.gather(*unfinished, return_exceptions=True)
         await self._executor.close()
+
+
+def _is_small(file: Path) -> bool:
+    if not file.exists() or file.stat().st_size >= _SMALL_FILE_BYTES:
+        return False
+    with file.open("rb") as opened:
+        return not may_be_packed(opened.read(8))
 
 
 def _failed(error: WhytreeError) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,13 +11,14 @@ from pydantic import BaseModel
 
 from whytree.errors import Conflict, TooLarge
 from whytree.explain.decider import Decider
+from whytree.ingest.files.containers import unpacked
 from whytree.ingest.inspection import inspect_file
 from whytree.ingest.options import ReadingOptions
 from whytree.runtime import settle_garbage_collector
 from whytree.storage.store import Store
 from whytree.workflows.batches import Batch
 from whytree.workflows.catalog import Catalog
-from whytree.workflows.monitoring import Period, monitor, store_outcomes
+from whytree.workflows.monitoring import Period, monitor
 from whytree.workflows.options import (
     BatchOptions,
     ComparisonOptions,
@@ -25,6 +26,7 @@ from whytree.workflows.options import (
     OutcomeOptions,
     TrainingOptions,
 )
+from whytree.workflows.outcomes import store_outcomes
 from whytree.workflows.studies import compare, group_rates
 from whytree.workflows.summary import summarise
 from whytree.workflows.training import train
@@ -43,6 +45,7 @@ class Task:
     store: str
     caller: str
     id: str  # also the prefix of a batch's record ids, so that a retry adds none twice
+    most_bytes: int  # of a file, unpacked
     is_tracked: bool = False  # it has a row among the jobs
     model: str | None = None  # a batch's model, fixed when the batch arrived
     idempotency_key: str | None = None
@@ -59,7 +62,7 @@ def run_task(task: Task, folder: Path, catalog: Catalog | None = None) -> str | 
             )
             with (folder / OUTPUT).open("wb") as out:
                 return batch.run(
-                    (folder / FILE).read_bytes(),
+                    _upload(task, folder / FILE),
                     out,
                     task.idempotency_key,
                     task.model,
@@ -75,8 +78,12 @@ def run_task(task: Task, folder: Path, catalog: Catalog | None = None) -> str | 
     return getattr(answer, "id", None)
 
 
+def _upload(task: Task, file: Path) -> bytes:
+    return unpacked(file.read_bytes(), task.most_bytes)
+
+
 def _answer(task: Task, folder: Path, catalog: Catalog) -> BaseModel:
-    read, options = (folder / FILE).read_bytes, task.options
+    read, options = partial(_upload, task, folder / FILE), task.options
     match task.kind:
         case "inspection":
             return inspect_file(read(), ReadingOptions.model_validate_json(options))
@@ -89,7 +96,7 @@ def _answer(task: Task, folder: Path, catalog: Catalog) -> BaseModel:
         case "monitoring":
             return monitor(catalog, Period.model_validate_json(options))
     progress, test_file = _reporter(task, catalog), folder / TEST_FILE
-    test_data = test_file.read_bytes() if test_file.exists() else None
+    test_data = _upload(task, test_file) if test_file.exists() else None
     model = train(read(), TrainingOptions.model_validate_json(options), test_data, progress)
     summary = summarise(Decider(model))
     progress("saving", 0.99)

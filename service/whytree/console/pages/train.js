@@ -5,7 +5,7 @@ const DIRECTIONS = [["", "inferred"], ["risk_rises", "risk rises"], ["risk_falls
 
 export function trainPage() {
   const body = h("div"), reading = {};
-  const chooser = h("input", { type: "file", accept: ".csv,.tsv,.txt", onchange: () => choose(chooser.files[0]) });
+  const chooser = h("input", { type: "file", accept: ".csv,.tsv,.txt,.xlsx,.parquet,.gz,.zip", onchange: () => choose(chooser.files[0]) });
   const drop = h("label", {
     class: "drop",
     ondragover(event) { event.preventDefault(); drop.classList.add("over"); },
@@ -16,7 +16,7 @@ export function trainPage() {
       chooser.files = event.dataTransfer.files;
       choose(chooser.files[0]);
     },
-  }, h("span", {}, "Drop a CSV of past applications here, or choose one."), chooser);
+  }, h("span", {}, "Drop a CSV, workbook or Parquet file of past applications here, or choose one."), chooser);
   let latest = 0;
 
   function choose(file) {
@@ -48,10 +48,14 @@ function option(text, name, choices, reading, reread, resets = {}) {
 }
 
 function fileOptions(reading, reread) {
+  const typed = (text, name, more = {}) =>
+    input(text, name, { ...more, value: reading[name], onchange: (event) => reread({ [name]: event.target.value || null }) });
   return [
     option("Separator", "separator", [["", "found"], ",", ";", "tab", "|"], reading, reread),
     option("Decimal mark", "decimal", [["", "found"], ".", ","], reading, reread),
-    input("Header line", "header_line", { type: "number", min: 1, value: reading.header_line, onchange: (event) => reread({ header_line: event.target.value || null }) }),
+    typed("Header line (0 for none)", "header_line", { type: "number", min: 0 }),
+    typed("Encoding", "encoding"),
+    typed("Sheet", "sheet"),
   ];
 }
 
