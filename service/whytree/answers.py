@@ -171,7 +171,9 @@ class ModelSummary(BaseModel):
     method: Literal["auto", "cart"]
     target: str
     labels: list[str]
-    adverse: str | None
+    adverse: str | None = Field(description="Several labels are joined by ` or `.")
+    adverse_labels: list[str]
+    ignored_labels: list[str]
     cutoff: float | None
     refer_from: float | None
     revises: str | None

@@ -1,4 +1,3 @@
-import gzip
 import math
 
 import numpy as np
@@ -166,7 +165,7 @@ def test_no_threshold_falls_inside_a_band():
         ("a,y\n$5,0\n€6,1\n", "mixes units"),
         ("a,y\n13%,0\n0.14,1\n", "mixes units"),
         ("a,y\n1,\n2,NA\n", "target is blank"),
-        (gzip.compress(b"a,y\n1,0\n", mtime=0), "not text"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "older or locked workbook"),
         ("a,y\n1,0\n".encode("utf-16-le"), "not text"),
         (",".join(map(str, range(2001))) + ",y\n", "limit is 2,000"),
     ],
@@ -204,6 +203,10 @@ def test_blank_targets_are_left_out_and_counted():
         ("status", ("Approved", "Rejected"), "Rejected"),
         ("default", ("bad", "good"), "bad"),
         ("not_approved", ("0", "1"), None),
+        ("status", ("Current", "Fully Paid"), None),
+        ("status", ("good", "excellent"), None),
+        ("status", ("approved", "not approved"), "not approved"),
+        ("status", ("Current", "Charged Off"), "Charged Off"),
         ("paid_late", ("no", "yes"), None),
         ("default", ("1", "2"), None),
         ("status", ("bad", "declined"), None),

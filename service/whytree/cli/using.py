@@ -35,9 +35,10 @@ Names = list[str] | None
 
 
 def train(
-    file: Annotated[Path, typer.Argument(help="A CSV of past applications.")],
+    file: Annotated[Path, typer.Argument(help="Past applications: CSV, xlsx or Parquet.")],
     target: Annotated[str, typer.Option(help="The column to predict.")],
-    adverse: Annotated[str | None, typer.Option(help="The label that means decline.")] = None,
+    adverse: Annotated[Names, typer.Option(help="A label that means decline. Repeat it.")] = None,
+    ignore_label: Annotated[Names, typer.Option(help="Leave out rows with this label.")] = None,
     task: Literal["decision", "classification", "regression"] | None = None,
     method: Literal["auto", "cart"] | None = None,
     max_depth: int | None = None,
@@ -56,6 +57,7 @@ def train(
     options: dict[str, Any] = {
         "adverse": adverse, "task": task, "method": method, "max_depth": max_depth,
         "max_leaves": max_leaves, "folds": folds, "exclude": exclude, "allow": allow,
+        "ignore_labels": ignore_label,
     }  # fmt: skip
     with whytree.Client(url) as client, _progress_bar() as on_progress:
         model = client.train(
@@ -69,10 +71,13 @@ def predict(
     model: Annotated[str, typer.Argument(help="A model's id or an alias.")],
     features: Annotated[Names, typer.Argument(help="NAME=VALUE. NAME= is a blank.")] = None,
     file: Annotated[
-        Path | None, typer.Option(help="A CSV of applicants, in place of features.")
+        Path | None, typer.Option(help="A table of applicants, in place of features.")
     ] = None,
     reference: str | None = None,
     record: Annotated[bool, typer.Option(help="--no-record asks for a what-if.")] = True,
+    option: Annotated[
+        Names, typer.Option(help="With --file: a field of POST /predict/batch, as NAME=VALUE.")
+    ] = None,
     output: Output = None,
     url: Url = None,
     as_json: AsJson = False,
@@ -91,7 +96,8 @@ def predict(
     if features or reference:
         raise typer.BadParameter("with --file, the features and `reference` are its columns")
     with whytree.Client(url) as client, _progress_bar() as on_progress:
-        text = client.predict_batch(model, file, record=record, on_progress=on_progress)
+        options: dict[str, Any] = {"record": record, **_pairs(option)}
+        text = client.predict_batch(model, file, on_progress=on_progress, **options)
     _write(
         json.dumps(list(csv.DictReader(io.StringIO(text))), indent=2) + "\n" if as_json else text,
         output,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from whytree.errors import InvalidInput
 from whytree.ingest.options import ColumnOptions
 from whytree.tree.features import Column, Feature
-from whytree.tree.training import Exclusion
+from whytree.tree.training import Exclusion, LabelGroups
 from whytree.tree.types import Floats, Targets, Task
 
 
@@ -26,6 +26,7 @@ class TrainingData:
     task: Task
     target: Feature
     labels: tuple[str, ...]  # for a decision: (good, adverse)
+    label_groups: LabelGroups | None
     features: list[Feature]
     rows: LabelledRows
     weight_name: str | None

@@ -7,17 +7,18 @@ import polars as pl
 
 from whytree.errors import InvalidInput
 from whytree.ingest import guards, leakage
+from whytree.ingest.categories import TooManyCategories
 from whytree.ingest.cells import Cells
 from whytree.ingest.dates import looks_like_dates
-from whytree.ingest.inference import Inference, TooManyCategories, special_value_note
+from whytree.ingest.files import read_table
+from whytree.ingest.inference import Inference, blank_words_in, typing_note
 from whytree.ingest.names import find_name, shown
 from whytree.ingest.naming import Name
 from whytree.ingest.options import ColumnOptions, ReadingOptions
-from whytree.ingest.table import Table, read_table
-from whytree.ingest.target import Target, read_amounts, read_target
+from whytree.ingest.table import Table, Wanted
+from whytree.ingest.target import Target, drop_unlabelled, read_amounts, read_target
 from whytree.parallel import map_threads
 from whytree.tree.features import Column, Feature
-from whytree.tree.spelling import BLANK_IN_TARGET, text_key
 from whytree.tree.types import Floats
 
 
@@ -45,8 +46,10 @@ class Survey:
         self.options = options
         named = [name for name in (options.target, options.weight, options.split_by) if name]
         as_text = [name for name, column in options.columns.items() if column.declares_category]
-        self.table = read_table(data, options, named, [*named, *as_text], guards.named_as_code)
-        self.names = names = self.table.layout.names
+        self.table = read_table(
+            data, options, Wanted(named, [*named, *as_text], is_code=guards.named_as_code)
+        )
+        self.names = names = self.table.names
         self.target_name, self.weight_name, self.split_by_name = (
             None if name is None else find_name(name, names, option)
             for option, name in (
@@ -61,7 +64,10 @@ class Survey:
             find_name(name, names, "columns"): each for name, each in options.columns.items()
         }
         self._check_roles()
-        self.warnings = [*self.table.layout.notes, *drop_unlabelled(self.table, self.target_name)]
+        dropped, self._absent_ignored = drop_unlabelled(
+            self.table, self.target_name, options.ignore_labels
+        )
+        self.warnings = [*self.table.notes, *dropped]
         self.weights = read_weights(self.table, self.weight_name, self.warnings)
         frame = self.table.frame
         self._size = size = frame.height * frame.width
@@ -69,7 +75,8 @@ class Survey:
         self.table.frame = pl.DataFrame()
         offered = [self.cells[name] for name in names if name not in self.exclude]
         marks = map_threads(lambda cells: cells.marks, offered, size)
-        self.inference = Inference(self.table, set().union(*marks))
+        blank_words = frozenset[str]().union(*map_threads(blank_words_in, offered, size))
+        self.inference = Inference(self.table, set().union(*marks), blank_words)
 
     def _check_roles(self) -> None:
         roles = {
@@ -90,7 +97,10 @@ class Survey:
     def read_target(self) -> Target | None:
         if self.target_name is None:
             return None
-        return read_target(self.cells[self.target_name], self.inference, self.options)
+        cells = self.cells[self.target_name]
+        target = read_target(cells, self.inference, self.options, self._absent_ignored)
+        self.warnings += target.warnings
+        return target
 
     def findings(self, target: Target | None) -> list[Finding]:
         """Every column but the target, in the file's order."""
@@ -114,7 +124,14 @@ class Survey:
         finding = Finding(name, allowed=name in self.allow)
         options = self.column_options.get(name, ColumnOptions())
         is_decision = (target.task if target else self.options.task or "decision") == "decision"
-        if looks_like_dates(cells):
+        unnamed = name in self.table.unnamed
+        if (
+            unnamed
+            and cells.is_text
+            and 0 < cells.counts @ (cells.bare != "").to_numpy() < 0.2 * cells.rows
+        ):
+            finding.objection = guards.SIDE_NOTES
+        elif looks_like_dates(cells):
             finding.objection = guards.DATE
         if options.type is None and (finding.objection or guards.named_as_code(name)):
             options = options.model_copy(update={"type": "category"})
@@ -132,7 +149,6 @@ class Survey:
             if finding.objection and not finding.allowed:
                 finding.fault = None
             return finding
-        unnamed = name in self.table.layout.unnamed
         finding.objection = finding.objection or guards.objection(feature, column, unnamed, alone)
         if finding.used and target:
             strength = leakage.strength(column, target.values, len(target.labels))
@@ -151,27 +167,9 @@ class Survey:
                 f"Column {shown(name)} looks like a postcode, which can be a proxy for race or "
                 "national origin. Consider leaving it out with `exclude`."
             )
-        if note := special_value_note(feature, options):
+        if note := typing_note(cells, feature, options):
             finding.warnings.append(note)
         return finding
-
-
-def drop_unlabelled(table: Table, target: str | None) -> list[str]:
-    """Leave out rows with a blank target, and say how many there were."""
-    rows, warnings = len(table.frame), []
-    if target is not None and rows:
-        series = table.frame[target].fill_null("")
-        short = series.filter(series.str.len_bytes() < 16).unique()
-        candidates = short.filter(~short.str.contains("[0-9]"))
-        if blanks := [text for text in candidates if text_key(text) in BLANK_IN_TARGET]:
-            table.keep((~series.is_in(blanks)).arg_true().to_numpy())
-            warnings.append(
-                f"{rows - len(table.frame):,} row(s) with a blank target were left out."
-            )
-    if not len(table.frame):
-        cause = "Every row's target is blank" if rows else "The file has a header but no rows"
-        raise InvalidInput("no_rows", f"{cause}. Send rows with known outcomes.")
-    return warnings
 
 
 def read_weights(table: Table, name: str | None, warnings: list[str]) -> Floats | None:

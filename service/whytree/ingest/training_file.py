@@ -4,15 +4,19 @@ import numpy as np
 
 from whytree.errors import InvalidInput
 from whytree.ingest.applicant_file import convert_columns
+from whytree.ingest.cells import Cells
 from whytree.ingest.dates import times
+from whytree.ingest.files import read_table
 from whytree.ingest.names import find_name, shown
 from whytree.ingest.options import ReadingOptions
 from whytree.ingest.results import LabelledRows, TrainingData
-from whytree.ingest.survey import Survey, drop_unlabelled, read_weights
-from whytree.ingest.table import read_table
+from whytree.ingest.survey import Survey, read_weights
+from whytree.ingest.table import Wanted
+from whytree.ingest.target import drop_unlabelled, label_positions
 from whytree.tree.features import Feature
 from whytree.tree.spelling import text_key
 from whytree.tree.training import Exclusion
+from whytree.tree.types import Targets
 
 
 def read_training_file(data: bytes, options: ReadingOptions) -> TrainingData:
@@ -42,6 +46,7 @@ def read_training_file(data: bytes, options: ReadingOptions) -> TrainingData:
         task=target.task,
         target=target.feature,
         labels=target.labels,
+        label_groups=target.groups,
         features=[finding.feature for finding in used if finding.feature],
         rows=LabelledRows(columns, target.values, survey.weights, warnings),
         weight_name=survey.weight_name,
@@ -60,34 +65,38 @@ def read_test_file(
     data: bytes, options: ReadingOptions, training: TrainingData, features: list[Feature]
 ) -> LabelledRows:
     """Read with the training file's conversions. One column comes for each of `features`."""
-    wanted = [*features, training.target]
-    as_text = [f.name for f in wanted if f.type == "category"] + [
-        training.target.name,
-        training.weight_name or "",
-    ]
+    target = training.target
+    wanted = [*features, target]
+    as_text = [f.name for f in wanted if f.type == "category"]
+    as_text += [target.name, training.weight_name or ""]
+    # A line or a sheet describes the training file alone. This one is found by its names.
+    own = {"header_line": None if options.header_line else options.header_line, "sheet": None}
     try:
-        # `header_line` describes the training file; this one is found by its names.
-        file_options = options.model_copy(update={"header_line": None})
-        table = read_table(data, file_options, [feature.name for feature in wanted], as_text)
-        names = table.layout.names
-        warnings = drop_unlabelled(table, find_name(training.target.name, names, "target"))
-        weight = training.weight_name and find_name(training.weight_name, names, "weight")
+        names = [feature.name for feature in wanted]
+        table = read_table(data, options.model_copy(update=own), Wanted(names, as_text))
+        target_name = find_name(target.name, table.names, "target")
+        warnings = table.notes + drop_unlabelled(table, target_name, options.ignore_labels)[0]
+        weight = training.weight_name and find_name(training.weight_name, table.names, "weight")
         weights = read_weights(table, weight, warnings)
-        applicants = convert_columns(table, wanted)
-        *columns, target = applicants.columns
+        applicants = convert_columns(table, features if training.labels else wanted)
         if applicants.errors:
             row, error = min(applicants.errors.items())
             raise InvalidInput(error.code, f"Line {table.line(row)}: {error.detail}")
-        if (
-            target.levels is not None
-            and (unknown := target.levels < (1 if training.labels else -1)).any()
-        ):
+        values: Targets
+        if training.labels:
+            cells = Cells(table.frame[target_name])
+            values = label_positions(cells, training.labels, training.label_groups)
+            is_unknown = values < 0
+        else:
+            values = np.asarray(applicants.columns.pop().amounts)
+            is_unknown = np.isnan(values)
+        if is_unknown.any():
             raise InvalidInput(
                 "unknown_label",
-                f"Line {table.line(int(unknown.argmax()))} has a target that the training file "
-                "lacks.",
+                f"Line {table.line(int(is_unknown.argmax()))} has a target that the training file "
+                "lacks. Name it in `ignore_labels` or `adverse`.",
             )
     except InvalidInput as error:
         raise InvalidInput(error.code, f"In `test_file`: {error.detail}") from None
-    values = target.amounts if target.amounts is not None else np.asarray(target.levels) - 1
-    return LabelledRows(columns, values, weights, [f"In `test_file`: {each}" for each in warnings])
+    warnings = [f"In `test_file`: {each}" for each in warnings]
+    return LabelledRows(applicants.columns, values, weights, warnings)

@@ -13,7 +13,7 @@ from whytree.answers import Decision
 from whytree.tree.features import BLANK, Feature
 from whytree.tree.nodes import MAX_AUTO_LEAVES, MAX_DEPTH, Node
 from whytree.tree.policy import DECISIONS, KnockOut, Policy, Wording
-from whytree.tree.training import Training
+from whytree.tree.training import LabelGroups, Training
 from whytree.tree.types import Frozen, Task
 
 ID_PATTERN = "[0-9a-f]{24}"
@@ -47,6 +47,13 @@ class Model(Frozen):
     @property
     def adverse(self) -> str | None:
         return self.labels[1] if self.task == "decision" else None
+
+    @property
+    def label_groups(self) -> LabelGroups | None:
+        if self.task != "decision":
+            return None
+        plain = LabelGroups(good=self.labels[:1], adverse=self.labels[1:])
+        return self.training.label_groups or plain
 
     @cached_property
     def feature_by_name(self) -> dict[str, Feature]:

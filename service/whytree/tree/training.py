@@ -94,6 +94,22 @@ class DecisionCounts(Frozen):
     referred_for_special_values: dict[str, int]
 
 
+class LabelGroups(Frozen):
+    """The labels of the training file that stand behind the two of a decision."""
+
+    good: tuple[str, ...]
+    adverse: tuple[str, ...]
+    ignored: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return " or ".join(self.good), " or ".join(self.adverse)
+
+    @property
+    def is_plain(self) -> bool:
+        return len(self.good) == len(self.adverse) == 1 and not self.ignored
+
+
 class Training(Frozen):
     settings: Settings
     columns: tuple[str, ...] = Field(description="Every column of the training file.")
@@ -111,5 +127,6 @@ class Training(Frozen):
         None, description="How often the folds' trees decide as this one does."
     )
     bins: dict[str, Bins] = Field({}, description="For each feature that the tree asks about.")
+    label_groups: LabelGroups | None = Field(None, description="Unless each is just its label.")
     decision_counts: DecisionCounts | None = None
     meanings_revised: bool = Field(False, description="If so, the worst risks no longer hold.")

@@ -8,20 +8,14 @@ import numpy as np
 import orjson
 from pydantic import BaseModel, Field
 
-from whytree.errors import InvalidInput
 from whytree.evaluate.drift import Stability, bin_counts, stability
-from whytree.ingest.applicant_file import required_column
-from whytree.ingest.names import listed
-from whytree.ingest.table import read_table
 from whytree.storage.decisions import Filter
 from whytree.tree.features import BLANK, UNSEEN, Column
 from whytree.tree.intervals import wilson_interval
-from whytree.tree.spelling import BLANK_IN_TARGET, level_codes, text_key
 from whytree.tree.types import Frozen
 from whytree.workflows.catalog import Catalog
-from whytree.workflows.options import ModelName, OutcomeOptions
+from whytree.workflows.options import ModelName
 from whytree.workflows.scoring import Scorer
-from whytree.workflows.studies import decision_model
 
 MOST_INPUTS_READ = 100_000
 
@@ -69,12 +63,6 @@ class Monitoring(BaseModel):
     inputs_read: int = Field(description=f"Features are judged on the latest {MOST_INPUTS_READ:,}.")
     features: list[FeatureHealth]
     alarms: list[str]
-
-
-class OutcomeReceipt(BaseModel):
-    stored: int
-    matched: int = Field(description="Those whose reference has a recorded decision.")
-    blank: int = Field(description="Rows left out because they have no outcome yet.")
 
 
 def monitor(catalog: Catalog, period: Period) -> Monitoring:
@@ -167,34 +155,3 @@ def _features(
     return health, stability(
         np.array([model.nodes[leaf].rows for leaf in leaves]), reached[leaves], tests
     )
-
-
-def store_outcomes(catalog: Catalog, data: bytes, options: OutcomeOptions) -> OutcomeReceipt:
-    """The model supplies the labels. The outcomes then serve every model."""
-    model = decision_model(catalog, options.model).model
-    names = ["reference", options.outcome or model.target]
-    table = read_table(data, options, names, names)
-    references, cells = (
-        required_column(table, name).fill_null("").str.strip_chars() for name in names
-    )
-    codes, keys = level_codes(model.labels), {cell: text_key(cell) for cell in cells.unique()}
-    adverse: dict[str, bool] = {}
-    blank = 0
-    for row, (reference, cell) in enumerate(zip(references, cells, strict=True)):
-        code = codes.get(keys[cell])
-        if code is None and keys[cell] in BLANK_IN_TARGET:
-            blank += 1
-            continue
-        fault = None
-        if code is None:
-            fault = f"an outcome that is none of {listed(model.labels)}"
-        elif not 0 < len(reference.encode()) <= 1000:
-            fault = "a blank reference, or one of over 1,000 bytes"
-        elif adverse.setdefault(reference, code == 2) != (code == 2):
-            fault = "a reference that an earlier line gives another outcome"
-        if fault:
-            raise InvalidInput(
-                "invalid_outcome", f"Line {table.line(row)} has {fault}. Nothing was stored."
-            )
-    matched = catalog.store.decisions.set_outcomes(list(adverse.items()))
-    return OutcomeReceipt(stored=len(adverse), matched=matched, blank=blank)

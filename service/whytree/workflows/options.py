@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from whytree.ingest.options import FileOptions, ReadingOptions
+from whytree.ingest.options import FileOptions, Labels, ReadingOptions
 from whytree.tree.nodes import MAX_DEPTH
 from whytree.tree.training import CriterionName, ThresholdStyle
 from whytree.tree.types import Share, Text
@@ -40,11 +40,24 @@ class ScoringOptions(FileOptions):
     model: ModelName
 
 
-class BatchOptions(ScoringOptions):
+class ReferenceOptions(ScoringOptions):
+    reference_column: Text | None = Field(
+        None,
+        description="By default `reference`, or else the column that training left out as ids.",
+    )
+
+
+class BatchOptions(ReferenceOptions):
     record: bool = Field(True, description="False asks for a what-if that leaves no record.")
 
+    def fingerprint(self) -> bytes:
+        """Stored with an idempotency key, so options that came later count only if they are set."""
+        later = ("encoding", "sheet", "reference_column")
+        unset = {name for name in later if getattr(self, name) is None}
+        return self.model_dump_json(exclude=unset).encode()
 
-class ComparisonOptions(ScoringOptions):
+
+class ComparisonOptions(ReferenceOptions):
     other: ModelName
 
 
@@ -52,7 +65,11 @@ class GroupOptions(ScoringOptions):
     group: Text = Field(description="A column that the model does not read.")
 
 
-class OutcomeOptions(ScoringOptions):
+class OutcomeOptions(ReferenceOptions):
     outcome: Text | None = Field(
         None, description="Its column, if not named as the model's target."
+    )
+    adverse: Labels = Field([], description="Beside the model's own. The other labels are good.")
+    ignore_labels: Labels = Field(
+        [], description="Beside the model's own. Their rows are left out."
     )

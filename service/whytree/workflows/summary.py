@@ -22,7 +22,7 @@ ExportFormat = Literal["json", "text", "svg", "sql", "pmml"]
 
 def summarise(decider: Decider) -> ModelSummary:
     model = decider.model
-    training, policy = model.training, model.policy
+    training, policy, groups = model.training, model.policy, model.label_groups
     train, validation, test = (
         scores and metrics_of(scores, len(model.labels), policy)
         for scores in (training.train, training.validation, training.test)
@@ -34,6 +34,8 @@ def summarise(decider: Decider) -> ModelSummary:
         target=model.target,
         labels=list(model.labels),
         adverse=model.adverse,
+        adverse_labels=list(groups.adverse) if groups else [],
+        ignored_labels=list(groups.ignored) if groups else [],
         cutoff=policy.cutoff if policy else None,
         refer_from=policy.refer_from if policy else None,
         revises=model.revises,

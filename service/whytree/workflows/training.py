@@ -81,9 +81,11 @@ def train(
     bins = map_threads(lambda at: frozen_bins(problem.data, at, features[at]), asked, cells)
     cut_short = fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth
     capped = [f"Growth stopped at the depth limit of {MAX_DEPTH}."] if cut_short else []
+    groups = training.label_groups
     facts = Training(
         settings=settings,
         columns=training.column_names,
+        label_groups=None if groups is None or groups.is_plain else groups,
         excluded=training.excluded,
         allowed=training.allowed,
         directions=_directions(problem, fit, declared),

@@ -7,8 +7,9 @@ from fastapi import Request, Response
 from whytree.api.routing import ModelName, new_router, roles
 from whytree.api.tasks import answer_with_task
 from whytree.api.uploads import form_body
-from whytree.workflows.monitoring import Monitoring, OutcomeReceipt, Period
+from whytree.workflows.monitoring import Monitoring, Period
 from whytree.workflows.options import ComparisonOptions, GroupOptions, OutcomeOptions
+from whytree.workflows.outcomes import OutcomeReceipt
 from whytree.workflows.studies import Comparison, GroupRates
 from whytree.workflows.tasks import FILE
 
