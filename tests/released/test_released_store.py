@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.live import DECLINED, ROOT, Server, clean_environment, ok, refused, whytree
+from tests.live import DECLINED, ROOT, Server, as_csv, clean_environment, ok, refused, whytree
+from tests.released.make_store import AWKWARD_COLUMNS, awkward_rows
 from whytree.formats.model_json import dump_model, load_model
 from whytree.workflows.scoring import Scorer
 
@@ -139,3 +140,12 @@ def test_an_old_model_gets_todays_reasons_and_checks(upgraded):
     gravest = ok(upgraded.get(f"/models/{FACTS['models']['awkward']}/checks"))[0]
     assert (gravest["code"], gravest["feature"]) == ("protected_attribute", "black")
     assert upgraded.report({"id": FACTS["models"]["revised"]})["train"]["cutoffs"] == []
+
+
+def test_a_keyed_batch_is_still_known_by_its_key(upgraded):
+    applicants = as_csv([*AWKWARD_COLUMNS, "bad"], awkward_rows(30, seed=2))
+    model = FACTS["models"]["awkward"]
+    rows = upgraded.batch(
+        {"id": model}, applicants, record=True, headers={"Idempotency-Key": "awkward"}
+    )
+    assert {row["id"] for row in rows} == {each["id"] for each in RECORDS if each["model"] == model}

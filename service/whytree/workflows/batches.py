@@ -1,4 +1,4 @@
-"""Scoring a CSV of applicants."""
+"""Scoring a file of applicants."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -13,12 +13,13 @@ import polars as pl
 from whytree.errors import InvalidInput
 from whytree.formats.spreadsheet import csv_cells, csv_lines
 from whytree.ingest.applicant_file import (
-    column_named,
     convert_columns,
     read_applicant_table,
     required_column,
 )
+from whytree.ingest.names import listed
 from whytree.ingest.options import FileOptions
+from whytree.ingest.references import read_references, reference_names
 from whytree.ingest.results import Applicants
 from whytree.ingest.table import Table
 from whytree.parallel import THREADS, map_threads
@@ -54,19 +55,24 @@ class ScoredFile:
         self, scorer: Scorer, data: bytes, options: FileOptions, texts: tuple[str, ...] = ()
     ) -> None:
         self.scorer = scorer
-        self.table: Table = read_applicant_table(
-            data, options, scorer.model.inputs, ("reference", *texts)
-        )
-        self.applicants: Applicants = convert_columns(self.table, scorer.model.inputs)
-        self.references = column_named(self.table, "reference")
+        model, given = scorer.model, getattr(options, "reference_column", None)
+        texts = (*reference_names(model.training, given), *texts)
+        self.table: Table = read_applicant_table(data, options, model.inputs, texts)
+        self.applicants: Applicants = convert_columns(self.table, model.inputs)
+        self.references = read_references(self.table, model.training, given)
         if self.references is not None:
-            self.references = self.references.str.strip_chars().replace("", None)
             too_long = InvalidInput(
                 "invalid_value", f"`reference` is over {_MAX_REFERENCE:,} characters."
             )
             rows = (self.references.str.len_bytes() > _MAX_REFERENCE).arg_true()
             self.applicants.errors.update(dict.fromkeys(rows, too_long))
         self._error_rows = np.array(sorted(self.applicants.errors), np.intp)
+
+    @property
+    def notes(self) -> list[str]:
+        """What reading skipped or guessed."""
+        skipped = [f"Skipped: {listed(self.table.skipped, 5)}."] if self.table.skipped else []
+        return [f"In this file: {' '.join([*self.table.notes, *skipped])}"] * bool(self.table.notes)
 
     def pieces(self) -> Iterator[Piece]:
         starts = range(0, self.applicants.count, _PIECE_ROWS)
@@ -116,7 +122,7 @@ class Batch:
         store, record = self.catalog.store, self.options.record
         if record and key:
             request = hashlib.sha256(
-                self.options.model_dump_json().encode() + hashlib.sha256(data).digest()
+                self.options.fingerprint() + hashlib.sha256(data).digest()
             ).hexdigest()
             first = store.decisions.batch(self.caller, key)
             if first is None:
@@ -204,12 +210,12 @@ def _result_cells(scorer: Scorer, explanations: list[Explanation]) -> dict[str, 
     if scorer.model.policy is None:
         return {"prediction": outcomes, **path}
     reasons = [reason_cells([(r.text, r.code) for r in each.reasons]) for each in explanations]
-    listed = {name: [each[name] for each in reasons] for name in reason_cells([])}
+    by_column = {name: [each[name] for each in reasons] for name in reason_cells([])}
     return {
         "decision": outcomes,
         "risk": [text(each.risk) for each in explanations],
         **path,
-        **listed,
+        **by_column,
     }
 
 
@@ -228,6 +234,8 @@ def _csv(
     which[list(piece.errors)] = len(lines)
     columns.append(lines.append(pl.Series(["," * (result_columns - 1)])).gather(which))
     warnings = {row: " ".join(texts) for row, texts in piece.warnings.items()}
+    if piece.start == 0 and file.notes:  # CSV has no other place for them
+        warnings[0] = " ".join([*piece.warnings.get(0, []), *file.notes])
     for texts in (warnings, {row: error.detail for row, error in piece.errors.items()}):
         place = np.zeros(count, np.intp)
         place[list(texts)] = np.arange(1, len(texts) + 1)
