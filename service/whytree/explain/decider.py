@@ -113,6 +113,13 @@ class Decider:
         # Far means by more than the range itself, or negative where training had no such amount.
         self._least = np.where(low >= 0, np.maximum(2 * low - high, 0), 2 * low - high)
         self._most = 2 * high - low
+        # Or by a tenfold step, as a fraction is among percentages. 0 is no such step below 1.
+        step_down = np.nextafter(low / 10, np.inf)
+        self._least = np.where(low > 0, np.maximum(self._least, step_down), self._least)
+        self._most = np.where(
+            high > 0, np.minimum(self._most, np.nextafter(10 * high, 0)), self._most
+        )
+        self._is_zero_near = (low >= 0) & (low < 10) & (2 * low <= high)
 
     @cached_property
     def approvals(self) -> Approvals:
@@ -228,7 +235,8 @@ class Decider:
 
     def far_outside(self, values: Values) -> Bools:
         """(inputs, applicants)"""
-        return np.asarray((values.amounts < self._least) | (values.amounts > self._most))
+        is_far = (values.amounts < self._least) | (values.amounts > self._most)
+        return np.asarray(is_far & ~((values.amounts == 0) & self._is_zero_near))
 
     def range_warning(self, place: int) -> str:
         feature = self.router.features[place]

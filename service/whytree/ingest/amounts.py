@@ -14,18 +14,46 @@ Mark = Literal[".", ","]
 MARKS: tuple[Mark, Mark] = (".", ",")
 
 _SPACES = " \u00a0\u202f\u2009"
+_ISO_4217 = """
+    AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN
+    BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS
+    GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR KMF KPW
+    KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR MZN
+    NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD SCR SDG SEK
+    SGD SHP SLE SOS SRD SSP STN SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VES
+    VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG
+"""
+_SIGNS = "[$¢£¤¥֏৳฿៛\u20a0-\u20c0\ufdfc\uff04\uffe0\uffe1\uffe5\uffe6円元원]"
+_LOCAL = r"kr\.?|zł|kč|ft|lei|rs\.?|rp\.?|rmb?|ksh|tl|s/\.?|fr\.|\u0440\u0443\u0431\.?|грн\.?|лв\.?"
+# Capitals only for the rarer codes, as many are also words.
 _CURRENCY = (
-    r"(?:US|R|C|A|CA|AU|NZ)?\$|[€£¥₹₽₩₺₦]|USD|EUR|GBP|CHF|CAD|AUD|INR|JPY|SEK|NOK|DKK|PLN|kr|zł"
+    rf"(?i:(?:US|R|C|A|CA|AU|NZ|HK|S|NT|MX|RD)\$|USD|EUR|GBP|CHF|CAD|AUD|INR|JPY|SEK|NOK|DKK|PLN)"
+    rf"|{'|'.join(_ISO_4217.split())}|{_SIGNS}|(?i:{_LOCAL})|\bR"
 )
 _PERIOD = r"(?:day|week|month|year|yr|mo|mth)s?"
-UNIT = f"(?i:{_CURRENCY}|%|{_PERIOD})"
+UNIT = f"(?:{_CURRENCY}|%|(?i:{_PERIOD}))"
 _SAME_UNIT = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "inr": "₹", "jpy": "¥"} | {
+    "ngn": "₦", "rub": "₽", "krw": "₩", "try": "₺", "php": "₱", "vnd": "₫",
     "yr": "year", "mo": "month", "mth": "month",
 }  # fmt: skip
 _MINUS = "-\u2212\u2013"
 PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 # One mark with three digits after it: thousands to some, decimals to others.
 AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+DASH = "[-\u2013\u2014]"
+# What an accounting format shows for 0.
+CURRENCY_DASH = rf"^(?:(?:{_CURRENCY})\s*{DASH}|{DASH}\s*(?:{_CURRENCY}))$"
+GROUPED = r"[0-9],[0-9]{3}|[0-9]{3}[.,][0-9]{2}(?:[^0-9]|$)"  # as only money is written
+# With a currency, or with groups of thousands or cents.
+FORMATTED = rf"{_CURRENCY}|[0-9][.,{_SPACES}'][0-9]{{3}}\)?$|[0-9]{{3}}[.,][0-9]{{2}}\)?$"
+_FORMATTED_NUMBER = r"[0-9]{1,3}(?:[., ][0-9]{3})+(?:[.,][0-9]{2})?|[0-9]+[.,][0-9]{2}"
+# An amount beside letters that are no known unit, as in `5000.00 CR` or `Tk 5,000`.
+WRAPPED = (
+    rf"^[^0-9<>≤≥]{{0,8}}(?:{_FORMATTED_NUMBER})(?: ?[^0-9 +]{{1,12}})?$"
+    r"|^-?[0-9]{3,}(?: [^0-9 +]{1,12}| ?[CD]R)$"
+)
+# As a currency, R1 and RM12 would be amounts. With no cell written as money, they are codes.
+LIKE_A_CODE = r"^[A-Za-z]{1,3}[0-9]{1,3}$|^[A-Za-z]{1,3}0[0-9]+$"
 
 
 @cache
@@ -36,7 +64,7 @@ def amount_pattern(mark: Mark) -> str:
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|{lakhs})"
     number = f"(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
     gap, sign = f"[{_SPACES}]*", f"[{_MINUS}+]"
-    before, after = f"(?:(?i:{_CURRENCY}){gap})?", f"(?:{gap}{UNIT})?"
+    before, after = f"(?:(?:{_CURRENCY}){gap})?", f"(?:{gap}{UNIT})?"
     forms = [
         f"(?:{sign}{gap})?{before}{number}{after}",
         f"{before}{sign}{number}{after}",
@@ -47,19 +75,22 @@ def amount_pattern(mark: Mark) -> str:
 
 
 def stripped(texts: pl.Series) -> pl.Series:
-    return texts.str.strip_chars(f"{_SPACES}\t\n'\"")
+    """Without what spreadsheets wrap a cell in, as in `="007"`, and marks that do not show."""
+    return texts.str.strip_chars(f"{_SPACES}\t\n'\"=\u201c\u201d\u200b\u200e\u200f\ufeff")
+
+
+def is_number(text: str) -> bool:
+    """With either decimal mark."""
+    return any(map(str.isdigit, text)) and any(re.match(amount_pattern(m), text) for m in MARKS)
 
 
 def readable(texts: pl.Series, mark: Mark) -> Bools:
     return texts.str.contains(amount_pattern(mark)).fill_null(False).to_numpy()
 
 
-def ambiguous(texts: pl.Series) -> Bools:
-    return texts.str.contains(AMBIGUOUS).fill_null(False).to_numpy()
-
-
 def unit_key(unit: str) -> str:
-    unit = unit.casefold().removesuffix("s")
+    unit = unit.casefold().removesuffix(".")
+    unit = unit.removesuffix("s") if re.fullmatch(_PERIOD, unit) else unit
     return _SAME_UNIT.get(unit, unit)
 
 

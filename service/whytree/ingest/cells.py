@@ -1,5 +1,6 @@
 """One column's cells, with the work on repeated text done once."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
@@ -77,6 +78,47 @@ class Cells:
         return {mark: amounts.readable(self.bare, mark) for mark in MARKS}
 
     @cached_property
+    def are_numbers(self) -> Bools:
+        return self.readable["."] | self.readable[","]
+
+    def matching(self, pattern: str, among: Bools) -> Bools:
+        found = np.zeros(len(among), bool)
+        found[among] = self.bare.filter(among).str.contains(pattern).to_numpy()
+        return found
+
+    @cached_property
+    def bare_dashes(self) -> Bools:
+        return self.matching(f"^{amounts.DASH}$", ~self.are_numbers)
+
+    @cached_property
+    def dash_is_zero(self) -> bool:
+        """An accounting format shows every 0 as a dash, so none is left among its amounts."""
+        if not self.is_text or not self.bare_dashes.any():
+            return False
+        has_zero = self.matching("^[^1-9]*$", self.are_numbers).any()
+        return bool(not has_zero and self.matching(amounts.FORMATTED, self.are_numbers).any())
+
+    @cached_property
+    def zero_dashes(self) -> Bools:
+        with_currency = self.matching(amounts.CURRENCY_DASH, ~self.are_numbers)
+        return with_currency | (self.bare_dashes & self.dash_is_zero)
+
+    @cached_property
+    def mixes_thousands_and_units(self) -> bool:
+        """As 3.500 does beside 950. A program that kept three decimals would write 950.000."""
+        if not self.is_text or not self.ambiguous.any():
+            return False
+        has_spare_zero = self.matching(r"\.[0-9]{2}0", self.ambiguous).any()
+        return bool(has_spare_zero and self.matching("^[^.,]*[1-9][^.,]*$", self.are_numbers).any())
+
+    def each_distinct(self, read: Callable[[str], object], among: Bools | None = None) -> Floats:
+        """`read` of each entry, called once for each different text."""
+        texts = self.entries if among is None else self.entries.filter(among)
+        distinct = texts.unique()
+        index = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        return np.asarray(np.array([read(text) for text in distinct], float)[index])
+
+    @cached_property
     def marks(self) -> set[Mark]:
         """The decimal marks that some cell proves."""
         if not self.is_text:
@@ -93,7 +135,7 @@ class Cells:
     @cached_property
     def ambiguous(self) -> Bools:
         """The entries that each mark reads as another number."""
-        return amounts.ambiguous(self.bare) & self.readable["."] & self.readable[","]
+        return self.matching(amounts.AMBIGUOUS, self.readable["."] & self.readable[","])
 
     def parsed(self, mark: Mark) -> tuple[Floats, dict[str, Bools]]:
         """By entry: the amounts, with NaN for the rest, and which carry each unit."""

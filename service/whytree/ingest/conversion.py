@@ -1,18 +1,17 @@
 """The one conversion from cells to a feature's values, for training, batches and requests."""
 
 import math
-from collections.abc import Callable
+import re
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from whytree.ingest.amounts import PLAIN, Mark
+from whytree.ingest.amounts import CURRENCY_DASH, PLAIN, Mark
 from whytree.ingest.bands import band_key
 from whytree.ingest.cells import Cells
 from whytree.tree.features import AMOUNT, BLANK, UNSEEN, Column, Feature
-from whytree.tree.spelling import BLANK_IN_NUMBERS, level_codes, text_key
+from whytree.tree.spelling import BLANK_IN_NUMBERS, DASHES, text_key, tidy
 from whytree.tree.types import Bools, Floats
 
 INVALID = -3  # stands among the level codes for a cell that cannot be read
@@ -23,7 +22,7 @@ class Converter:
         self.feature = feature
         self._codes = dict.fromkeys(map(text_key, feature.special), UNSEEN)
         if feature.type == "category":
-            self._codes |= level_codes(feature.levels)
+            self._codes |= feature.codes_by_spelling
         else:
             self._codes |= {text_key(level): code for code, level in enumerate(feature.levels, 1)}
         self._bands = {band_key(band.text): band.value for band in feature.bands}
@@ -32,27 +31,39 @@ class Converter:
     def special_amounts(self) -> dict[float, int]:
         return {float(key): code for key, code in self._codes.items() if PLAIN.fullmatch(key)}
 
+    @cached_property
+    def _unpadded(self) -> dict[str, int]:
+        """Without those that two categories share, such as 7 beside 007."""
+        by_digits: dict[str, set[int]] = {}
+        for key, code in self._codes.items():
+            by_digits.setdefault(key.lstrip("0") or "0", set()).add(code)
+        return {digits: min(codes) for digits, codes in by_digits.items() if len(codes) == 1}
+
     def category(self, text: str) -> int:
         key = text_key(text)
         if key in self._codes:
             return self._codes[key]
         if self.feature.coded and PLAIN.fullmatch(key):
             return self.special_amounts.get(float(key), UNSEEN)
+        if self.feature.ignores_leading_zeros and key.isdigit():
+            return self._unpadded.get(key.lstrip("0") or "0", UNSEEN)
         return BLANK if key in self.feature.blank_texts else UNSEEN
 
-    def word(self, text: str) -> tuple[float, int]:
+    def word(self, text: str, dash_is_zero: bool) -> tuple[float, int]:
         """The amount and level code of text in a number column that is no number."""
         key = text_key(text)
         if key in self._codes:
             return math.nan, self._codes[key]
         if band_key(key) in self._bands:
             return self._bands[band_key(key)], AMOUNT
+        if (dash_is_zero and key in DASHES) or re.match(CURRENCY_DASH, tidy(text)):
+            return 0.0, AMOUNT
         return math.nan, BLANK if key in BLANK_IN_NUMBERS else INVALID
 
     def convert(self, cells: Cells, mark: Mark, doubtful: bool = False) -> Column:
         """Cells that cannot be read get `INVALID`; with `doubtful`, so do those like `1.299`."""
         if self.feature.type == "category":
-            codes = np.array(_each_distinct(cells.entries, self.category), np.int16)
+            codes = cells.each_distinct(self.category).astype(np.int16)
             return Column(None, cells.by_row(codes))
         amounts, units = cells.parsed(mark)
         levels: NDArray[np.int16] | None = None
@@ -76,11 +87,7 @@ class Converter:
         self, cells: Cells, words: Bools, amounts: Floats, levels: NDArray[np.int16]
     ) -> None:
         if words.any():
-            read = np.array(_each_distinct(cells.entries.filter(words), self.word))
+            dash = self.feature.dash
+            dash_is_zero = cells.dash_is_zero if dash is None else dash == "zero"
+            read = cells.each_distinct(lambda text: self.word(text, dash_is_zero), words)
             amounts[words], levels[words] = read[:, 0], read[:, 1]
-
-
-def _each_distinct(texts: pl.Series, read: Callable[[str], object]) -> Floats:
-    distinct = texts.unique()
-    index = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return np.asarray(np.array([read(text) for text in distinct], float)[index])

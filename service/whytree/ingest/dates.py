@@ -1,6 +1,7 @@
 """Recognising dates, and putting them in order for an out-of-time holdout."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
@@ -37,6 +38,11 @@ _FORMATS = [
     for day in _DAY_FORMATS
     for time in ("", " %H:%M", " %H:%M:%S", ":%H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 ]
+_DIGIT_FORMATS = {
+    6: ["%Y%m", "%m%Y", "%y%m%d", "%d%m%y", "%m%d%y"],
+    8: ["%Y%m%d", "%d%m%Y", "%m%d%Y"],
+}
+_SECONDS_AT_1950, _SECONDS_AT_2100 = -631_152_000, 4_102_444_800
 
 
 def looks_like_dates(cells: Cells) -> bool:
@@ -69,9 +75,11 @@ def times(cells: Cells, table: Table, date_format: str | None) -> Floats:
     for entry, text in enumerate(texts):
         if text_key(text) in BLANK_IN_NUMBERS:
             raise refusal(entry, "which is blank")
+    forms: Sequence[str | None] = [date_format] if date_format else [None, *_FORMATS]
     if date_format is None and all(re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII) for text in texts):
-        return cells.by_row(np.array(texts, float))
-    forms = [date_format] if date_format else [None, *_FORMATS]
+        texts, forms = _numbers_as_dates(texts)
+        if not forms:
+            return cells.by_row(np.array(texts, float))
     readings = [
         np.array([_seconds(text, form) for text in texts])
         for form in forms
@@ -85,6 +93,23 @@ def times(cells: Cells, table: Table, date_format: str | None) -> Floats:
         if (whole[0].argsort(kind="stable") != other.argsort(kind="stable")).any():
             raise refusal(int((other != whole[0]).argmax()), "where day and month could be swapped")
     return cells.by_row(whole[0])
+
+
+def _numbers_as_dates(texts: list[str]) -> tuple[list[str], list[str]]:
+    """The formats that read most, as in 12.2025 or 31122025. With none, the numbers just rise."""
+    longest = max(map(len, texts))
+    if any("." in text for text in texts):
+        forms = ["%m.%Y", "%Y.%m"]
+    else:
+        forms = _DIGIT_FORMATS.get(longest + (longest == 7), [])
+        texts = [text.zfill(longest + longest % 2) for text in texts] if forms else texts
+    sample = sorted(set(texts))[:: len(texts) // 200 + 1]
+
+    def reads_most(form: str) -> bool:
+        seconds = np.array([_seconds(text, form) for text in sample])
+        return bool(np.mean((seconds > _SECONDS_AT_1950) & (seconds < _SECONDS_AT_2100)) > 0.7)
+
+    return texts, list(filter(reads_most, forms))
 
 
 def _seconds(text: str, form: str | None) -> float:

@@ -11,6 +11,8 @@ from whytree.tree.types import Floats
 DATE = "It holds dates, and every new applicant's date lies past them."
 TEXT = "Its texts nearly all differ, like ids or free text."
 IDS = "It holds row numbers or ids."
+TOO_MANY = "It has over 1,000 different texts, like free text or ids."
+SIDE_NOTES = "It has no name and is nearly empty, like notes at the side."
 LEAK = "It all but reproduces the target, so it was probably recorded after the outcome."
 ONE_LABEL = "It is filled for one label only, so it was probably recorded after the outcome."
 AFTERWARDS = "It is named as something that happens after an application is decided."
@@ -28,9 +30,7 @@ def named_as_code(name: str) -> bool:
 
 
 def too_many_objection(name: str) -> str:
-    if Name(name).has("id"):
-        return IDS
-    return "It has over 1,000 different texts, like free text or ids."
+    return IDS if Name(name).has("id") else TOO_MANY
 
 
 def protected_objection(name: str, feature: Feature | None = None) -> str | None:
@@ -100,6 +100,12 @@ def _are_dates(name: Name, amounts: Floats, low: float, high: float, whole: bool
     if whole and within((19000101, 21001231)):
         month, day = np.divmod(amounts[~np.isnan(amounts)] % 10000, 100)
         if ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
+            return True
+    if whole and within((1_011_950, 31_122_100)) and not name.is_amount:  # 31122025, or 12312025
+        rest, year = np.divmod(amounts[~np.isnan(amounts)], 10000)
+        first, second = np.divmod(rest, 100)
+        is_day = (np.minimum(first, second) <= 12) & (second >= 1) & (second <= 31)
+        if (is_day & (year >= _YEARS[0]) & (year <= _YEARS[1])).all() and (year != 2000).any():
             return True
     if name.has("amount") and name.head != "time":
         return False

@@ -1,14 +1,15 @@
 """What kind of feature a column is, judged from all its cells."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from whytree.errors import InvalidInput
-from whytree.ingest.amounts import MARKS, PLAIN, Mark
+from whytree.ingest.amounts import GROUPED, LIKE_A_CODE, MARKS, PLAIN, WRAPPED, Mark
 from whytree.ingest.bands import band_range, place_bands
+from whytree.ingest.categories import category_feature, commonest_spellings
 from whytree.ingest.cells import Cells
 from whytree.ingest.codes import as_codes, holds_codes, with_special_values
 from whytree.ingest.conversion import Converter
@@ -19,20 +20,15 @@ from whytree.tree.features import MAX_LEVELS, Column, Feature, number_text
 from whytree.tree.spelling import (
     BLANK_IN_NUMBERS,
     BLANK_IN_TEXT,
-    TRUTH,
     is_truth,
-    level_codes,
     text_key,
 )
 from whytree.tree.types import Bools, Floats
 
 MAX_SPECIAL_VALUES = 32
 _MANY_AMOUNTS = 10  # more distinct numbers than this are amounts, not codes
+_NOT_AVAILABLE = r"(?i)^(na|n/a|n\.a\.?|\.)$"
 _ABBREVIATED = re.compile(r"\W?[0-9][0-9.,]* ?(k|m|mn|mio|bn)")
-
-
-class TooManyCategories(InvalidInput):
-    pass
 
 
 @dataclass(frozen=True)
@@ -41,10 +37,11 @@ class Inference:
 
     table: Table
     file_marks: set[Mark]
+    blank_words: frozenset[str] = frozenset()  # those that stand for a blank among its numbers
 
     def typed(self, cells: Cells, options: ColumnOptions) -> tuple[Feature, Column]:
         feature = None if options.declares_category else self._number_feature(cells, options)
-        feature = feature or category_feature(cells, options)
+        feature = feature or self._category_feature(cells, options)
         column = Converter(feature).convert(cells, feature.decimal)
         seen = feature.as_seen_in(column)
         column = column.recoded(feature, seen)
@@ -53,6 +50,24 @@ class Inference:
         if not options.declares_amounts and holds_codes(seen, column.amounts):
             return as_codes(seen, column)
         return with_special_values(seen, column)
+
+    def _category_feature(self, cells: Cells, options: ColumnOptions) -> Feature:
+        if not options.declares_category:
+            self._refuse_wrapped_amounts(cells)
+        words = self.blank_words - set(map(text_key, (*options.special, *options.order)))
+        feature = category_feature(cells, options, BLANK_IN_TEXT | words)
+        has_digits = any(map(str.isdigit, feature.levels))
+        facts = {"blank_words": tuple(sorted(words)), "ignores_leading_zeros": has_digits}
+        return feature.model_copy(update=facts)
+
+    def _refuse_wrapped_amounts(self, cells: Cells) -> None:
+        if not (wrapped := cells.matching(WRAPPED, ~cells.are_numbers)).any():
+            return
+        if _is_mostly(cells, wrapped | cells.are_numbers):
+            raise _mixed(
+                cells,
+                f"is mostly amounts, but {self._cell(cells, wrapped)} has an unclear sign or unit",
+            )
 
     def _number_feature(self, cells: Cells, options: ColumnOptions) -> Feature | None:
         special = {_special_text(code): meaning for code, meaning in options.special.items()}
@@ -65,6 +80,7 @@ class Inference:
             is_amount = ~np.isnan(amounts) | (other & ~own)
             if options.type is None and not is_amount.any():
                 return None
+            is_amount |= cells.zero_dashes
             words = _words(cells, ~is_amount, special)
             ranges = {w: found for w in words if (found := band_range(w, mark or ".")) is not None}
             strays = {word: rows for word, rows in words.items() if word not in ranges}
@@ -93,6 +109,7 @@ class Inference:
             bands=tuple(bands),
             decimal=mark or ".",
             unit=next(iter(units), None),
+            dash=_dash(cells),
         )
 
     def _mark(self, cells: Cells) -> Mark | None:
@@ -101,7 +118,9 @@ class Inference:
         for marks in (cells.marks, self.file_marks):
             if len(marks) == 1:
                 return next(iter(marks))
-        return "." if self.table.layout.separator == "," and "," not in self.file_marks else None
+        if self.table.separator != "," or "," in self.file_marks:
+            return None
+        return None if _may_be_thousands(cells) else "."
 
     def _cell(self, cells: Cells, entries: Bools) -> str:
         row = cells.first_row(entries)
@@ -151,55 +170,40 @@ class Inference:
             raise _mixed(cells, f"mixes units: {examples}")
 
 
-def category_feature(
-    cells: Cells, options: ColumnOptions, blank: frozenset[str] = BLANK_IN_TEXT
-) -> Feature:
-    rows = cells.tally(most=20 * MAX_LEVELS)
-    kept = {text: count for text, count in (rows or {}).items() if text_key(text) not in blank}
-    levels = commonest_spellings(kept, by_truth=is_truth({text_key(text) for text in kept}))
-    if rows is None or len(levels) > MAX_LEVELS:
-        raise TooManyCategories(
-            "too_many_categories",
-            f"Column {shown(cells.name)} has over {MAX_LEVELS:,} different texts, which is the "
-            "limit. Group them, or leave the column out with `exclude`.",
-        )
-    meanings = {text_key(code): meaning for code, meaning in options.special.items()}
-    special = {level: meanings[text_key(level)] for level in levels if text_key(level) in meanings}
-    order = _order(cells.name, list(levels), options.order, special) if options.order else ()
-    return Feature(
-        name=cells.name,
-        type="category",
-        levels=(*(level for level in levels if level not in order), *order),
-        blanks=True,
-        special=special,
-        order=order,
-    )
+def _dash(cells: Cells) -> Literal["zero", "blank"] | None:
+    if not cells.is_text or not (cells.bare_dashes | cells.zero_dashes).any():
+        return None
+    return "blank" if cells.bare_dashes.any() and not cells.dash_is_zero else "zero"
 
 
-def _order(
-    name: str, levels: list[str], given: tuple[str, ...], special: dict[str, str]
-) -> tuple[str, ...]:
-    """The `order`, as the file spells its values."""
-    codes = level_codes(levels)
-    order = tuple(levels[codes[text_key(value)] - 1] for value in given if text_key(value) in codes)
-    if unknown := [value for value in given if text_key(value) not in codes]:
-        fault = f"lists {listed(unknown)}, but its values are {listed(levels)}"
-    elif len(set(order)) < len(order):
-        fault = "lists a value twice"
-    elif left_out := [level for level in levels if level not in order and level not in special]:
-        fault = f"leaves out {listed(left_out)}. List each, or give it a meaning under `special`"
-    else:
-        return order
-    raise InvalidInput("invalid_order", f"In `columns`, the `order` of {shown(name)} {fault}.")
+def _may_be_thousands(cells: Cells) -> bool:
+    """Commas between cells speak for a decimal point, but not against 3.500 beside 950."""
+    if not cells.is_text:
+        return False
+    dotted = cells.matching(r"\.", cells.ambiguous)
+    needs_three_decimals = cells.matching(r"\.[0-9]{2}[1-9]", dotted).any()
+    return bool(cells.mixes_thousands_and_units or (dotted.any() and not needs_three_decimals))
 
 
-def commonest_spellings(rows: dict[str, int], by_truth: bool = False) -> dict[str, int]:
-    """Rows by text, with texts that mean the same joined under one spelling, in key order."""
-    groups: dict[str, Counter[str]] = {}
-    for text, count in sorted(rows.items()):
-        key = str(TRUTH[text_key(text)]) if by_truth else text_key(text)
-        groups.setdefault(key, Counter())[text] = count
-    return {group.most_common(1)[0][0]: group.total() for _, group in sorted(groups.items())}
+def _is_mostly(cells: Cells, entries: Bools) -> bool:
+    """Of the filled rows, and with more values than a list of plans or bands would have."""
+    filled = cells.counts @ (cells.bare != "").to_numpy()
+    is_varied = cells.bare.filter(entries).head(10_000).n_unique() > _MANY_AMOUNTS
+    is_varied |= bool(cells.matching(GROUPED, entries).any())
+    return bool(2 * (cells.counts @ entries) > filled and is_varied)
+
+
+def blank_words_in(cells: Cells) -> set[str]:
+    """Such as `na`, if the column is numbers and has it."""
+    if not cells.is_text or not cells.are_numbers.any():
+        return set()
+    others = ~cells.are_numbers & ~cells.bare_dashes
+    if not (is_word := cells.matching(_NOT_AVAILABLE, others)).any():
+        return set()
+    is_text = others & ~is_word & (cells.bare != "").to_numpy()
+    if cells.counts @ is_text >= cells.counts @ cells.are_numbers:
+        return set()
+    return set(map(text_key, cells.bare.filter(is_word).unique()))
 
 
 def _special_text(code: str) -> str:
@@ -222,6 +226,8 @@ def _is_category(
     words: dict[str, int],
     strays: dict[str, int],
 ) -> bool:
+    if any(map(str.isalpha, units)) and _are_like_codes(cells):
+        return True
     if not words and len(units) < 2:
         return False
     is_amount = ~np.isnan(amounts)
@@ -251,6 +257,10 @@ def _is_category(
     return 3 * len(coded) >= distinct
 
 
+def _are_like_codes(cells: Cells) -> bool:
+    return bool((cells.matching(LIKE_A_CODE, cells.are_numbers) == cells.are_numbers).all())
+
+
 def _has_digit(text: str) -> bool:
     # Spreadsheet errors such as #DIV/0! are words.
     return any(map(str.isdigit, text)) and not text.startswith("#")
@@ -264,9 +274,20 @@ def _mixed(cells: Cells, fault: str) -> InvalidInput:
     )
 
 
-def special_value_note(feature: Feature, options: ColumnOptions) -> str | None:
-    declared = set(map(_special_text, options.special))
+def typing_note(cells: Cells, feature: Feature, options: ColumnOptions) -> str | None:
+    name, declared = shown(feature.name), set(map(_special_text, options.special))
     found = [level for level in feature.levels if level not in declared]
-    if feature.type == "number" and found:
-        return f"Column {shown(feature.name)} is numbers, with the special values {listed(found)}."
+    if feature.type == "number":
+        return (
+            f"Column {name} is numbers, with the special values {listed(found)}." if found else None
+        )
+    if options.declares_category or feature.coded:
+        return None
+    if _is_mostly(
+        cells, cells.matching(r"^[^0-9]+ [0-9]{4,}$", ~cells.are_numbers) | cells.are_numbers
+    ):
+        return (
+            f"Column {name} is mostly numbers, but was read as categories for the texts among "
+            "them. If it holds amounts, mend those."
+        )
     return None

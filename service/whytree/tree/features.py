@@ -4,6 +4,7 @@ A value is either an *amount*, which is ordered, or a *level*, which is not. A c
 only levels. A number feature has amounts, and levels for its blanks and special values.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT
+from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, DASHES, level_codes
 from whytree.tree.types import Floats, Frozen, Ints
 
 UNSEEN = -2  # a category or special value that training never saw in this column
@@ -50,6 +51,11 @@ class Feature(Frozen):
     whole: bool = Field(False, description="Whether every amount in training was a whole number.")
     values: tuple[float, ...] = Field((), description="The amounts in training, if they were few.")
     coded: bool = Field(False, description="Categories that were numbers, so 01 and 1 are one.")
+    ignores_leading_zeros: bool = Field(False, description="Where just one category then fits.")
+    blank_words: tuple[str, ...] = Field(
+        (), description="Such as `na`, if the file's numbers use it."
+    )
+    dash: Literal["zero", "blank"] | None = Field(None, description="What `-` was in training.")
     order: tuple[str, ...] = Field((), description="Categories from best to worst.")
 
     def level_text(self, code: int) -> str:
@@ -86,7 +92,19 @@ class Feature(Frozen):
 
     @property
     def blank_texts(self) -> frozenset[str]:
-        return BLANK_IN_NUMBERS if self.is_numeric else BLANK_IN_TEXT
+        if not self.is_numeric:
+            return BLANK_IN_TEXT.union(self.blank_words)
+        return BLANK_IN_NUMBERS - DASHES if self.dash == "zero" else BLANK_IN_NUMBERS
+
+    @property
+    def codes_by_spelling(self) -> dict[str, int]:
+        """Of a category. A postcode that has lost its leading zero is known, if no other fits."""
+        codes = level_codes(self.levels)
+        if not self.ignores_leading_zeros:
+            return codes
+        bare = {key: key.lstrip("0") or "0" for key in codes if key.isdigit()}
+        fits = Counter(bare.values())
+        return {short: codes[key] for key, short in bare.items() if fits[short] == 1} | codes
 
     @property
     def meaningless_levels(self) -> list[str]:

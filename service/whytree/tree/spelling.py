@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 # In text, `NA` and `None` may be real categories, so only marks that never are count as blank.
 BLANK_IN_TEXT = frozenset({"", "?", "null", "nan", "#n/a", "\\n", "<na>", "(null)", "(blank)"})
 BLANK_IN_TARGET = BLANK_IN_TEXT | {"na", "n/a", "n.a.", "n.a", "#na"}
-BLANK_IN_NUMBERS = BLANK_IN_TARGET | {"none", "nil", "missing", ".", "-", "--", "\u2013", "\u2014"}
+DASHES = frozenset({"-", "\u2013", "\u2014"})
+BLANK_IN_NUMBERS = BLANK_IN_TARGET | DASHES | {"none", "nil", "missing", ".", "--"}
 TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0"), False
 )

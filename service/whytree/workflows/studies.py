@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from whytree.answers import Decision
 from whytree.errors import InvalidInput
 from whytree.ingest.applicant_file import required_column
+from whytree.ingest.categories import category_feature
 from whytree.ingest.cells import Cells
 from whytree.ingest.conversion import Converter
-from whytree.ingest.inference import category_feature
 from whytree.ingest.names import shown
 from whytree.ingest.options import ColumnOptions
 from whytree.tree.intervals import wilson_interval
