@@ -75,7 +75,10 @@ class Cells:
 
     @cached_property
     def readable(self) -> dict[Mark, Bools]:
-        return {mark: amounts.readable(self.bare, mark) for mark in MARKS}
+        dot = amounts.readable(self.bare, ".")
+        # With a decimal comma, a dot has three digits after it. Amounts with cents are spared.
+        has_cents = self.bare.str.tail(3).str.starts_with(".").fill_null(False).to_numpy()
+        return {".": dot, ",": self.matching(amounts.amount_pattern(","), ~(dot & has_cents))}
 
     @cached_property
     def are_numbers(self) -> Bools:
@@ -83,7 +86,10 @@ class Cells:
 
     def matching(self, pattern: str, among: Bools) -> Bools:
         found = np.zeros(len(among), bool)
-        found[among] = self.bare.filter(among).str.contains(pattern).to_numpy()
+        if among.all():
+            return self.bare.str.contains(pattern).to_numpy(writable=True)
+        if among.any():
+            found[among] = self.bare.filter(among).str.contains(pattern).to_numpy()
         return found
 
     @cached_property

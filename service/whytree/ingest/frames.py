@@ -4,7 +4,7 @@ import polars as pl
 
 from whytree.ingest.names import column_names, listed
 from whytree.ingest.options import FileOptions
-from whytree.ingest.table import Table, Wanted, check_size, is_finite
+from whytree.ingest.table import Table, Wanted, are_finite, check_size
 
 _PANDAS_INDEX = "__index_level_"
 
@@ -42,7 +42,7 @@ def _as_cells(series: pl.Series, as_text: bool) -> pl.Series:
         series = series.cast(pl.String).cast(pl.Float64)
     if series.dtype == pl.Float64:
         series = series.fill_nan(None)
-    if as_text or not series.dtype.is_numeric() or not is_finite(series):
+    if as_text or not series.dtype.is_numeric() or not are_finite(series.to_frame()):
         text = series.cast(pl.String)
         return text.str.strip_suffix(".0") if series.dtype == pl.Float64 else text
     return series if series.dtype == pl.Int64 else series.cast(pl.Float64)

@@ -52,7 +52,13 @@ def is_filled_for_one_label(
     ]
     if not labels or not unfilled or column.levels is None:
         return False
-    filled = np.bincount(target[~np.isin(column.levels, unfilled)], minlength=len(labels))
+    is_filled = np.all([column.levels != code for code in unfilled], axis=0)
+    # Most columns show enough strays in their first rows, whichever rows those are.
+    head = len(target) // 8
+    early = np.bincount(target[:head][is_filled[:head]], minlength=1)
+    if early.sum() - early.max() > _STRAY_SHARE * len(target):
+        return False
+    filled = np.bincount(target[is_filled], minlength=len(labels))
     label = filled.argmax()
     share = float(np.mean(target == label))
     strays, expected_strays = filled.sum() - filled[label], filled.sum() * (1 - share)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -69,9 +68,11 @@ class Table:
         self.faults = dict(zip(rows, faults.values(), strict=True))
 
 
-def is_finite(series: pl.Series) -> bool:
-    ends: tuple[Any, Any] = series.nan_max(), series.min()
-    return all(end is None or abs(end) <= MAX_AMOUNT for end in ends)
+def are_finite(frame: pl.DataFrame) -> bool:
+    """Whether all its floats are amounts. A NaN fails every comparison."""
+    floats = pl.col(pl.Float64)
+    ends = frame.select(floats.nan_max().name.suffix(" \0"), floats.min())
+    return all(end is None or abs(end) <= MAX_AMOUNT for series in ends for end in series)
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -5,6 +5,7 @@ only levels. A number feature has amounts, and levels for its blanks and special
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
@@ -23,6 +24,7 @@ BLANK = 0  # `Feature.levels[i]` has the code i + 1
 MAX_LEVELS = 1000
 MAX_AMOUNT = 1e100  # keeps sums of squares finite
 _FEW_VALUES = 40
+_PIECE = 1 << 15
 
 
 class Band(Frozen):
@@ -78,9 +80,10 @@ class Feature(Frozen):
             facts = {"levels": levels, "blanks": blanks, "order": order}
         if (amounts := column.amounts) is not None:
             low, high = float(np.fmin.reduce(amounts)) + 0.0, float(np.fmax.reduce(amounts)) + 0.0
-            whole = not any((part > np.floor(part)).any() for part in (amounts[:1000], amounts))
-            facts |= {"minimum": low, "maximum": high, "whole": whole}
-            facts["values"] = _few_values(amounts)
+            values = _few_values(amounts)
+            pieces = [np.array(values)] if values else _pieces(amounts)
+            whole = not any((piece > np.floor(piece)).any() for piece in pieces)
+            facts |= {"minimum": low, "maximum": high, "whole": whole, "values": values}
             if np.isnan(low):
                 facts |= {"minimum": None, "maximum": None}
         return self.model_copy(update=facts)
@@ -151,13 +154,27 @@ class Column:
         return Column(self.amounts, np.array(codes, np.int16).take(self.levels - UNSEEN))
 
 
+def _pieces(amounts: Floats) -> Iterator[Floats]:
+    """Small enough to stay in the cache for several passes."""
+    return (amounts[start : start + _PIECE] for start in range(0, len(amounts), _PIECE))
+
+
 def _few_values(amounts: Floats) -> tuple[float, ...]:
     """The distinct amounts, if they are few and recur, as terms of 36 and 60 months do."""
-    for part in (amounts[:1000], amounts):
-        distinct = np.unique(part)
-        distinct = distinct[~np.isnan(distinct)]
-        if len(distinct) > _FEW_VALUES:
-            return ()
+    distinct = np.unique(amounts[:1000])
+    if len(distinct) > _FEW_VALUES + 1:
+        return ()
+    # Striking out the values of the first rows is several times as fast as a sort.
+    others = []
+    for piece in _pieces(amounts):
+        is_other = piece == piece
+        for value in distinct:
+            is_other &= piece != value
+        others.append(piece[is_other])
+    distinct = np.unique(np.concatenate([distinct, *others]))
+    distinct = distinct[~np.isnan(distinct)]
+    if len(distinct) > _FEW_VALUES:
+        return ()
     recur = 2 * len(distinct) <= np.count_nonzero(amounts == amounts)
     return tuple((distinct + 0.0).tolist()) if recur else ()
 

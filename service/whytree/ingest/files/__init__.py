@@ -11,7 +11,7 @@ from whytree.ingest.options import FileOptions
 from whytree.ingest.table import Table, Wanted
 
 # As in #DIV/0!, #¡VALOR! and #NAME?, in any language; and a cell too narrow to show its value.
-_SPREADSHEET_ERROR = r"^\s*(#[^\s#]{2,12}[!?]|#N/A|#N/D|#NV|Err:[0-9]{3}|#{3,})\s*$"
+_SPREADSHEET_ERROR = r"^\s*(#[^\s#]{2,12}[!?]|#N/A|#N/D|#NV|#{3,})\s*$"
 
 
 def read_table(data: bytes, options: FileOptions, wanted: Wanted) -> Table:
@@ -29,7 +29,7 @@ def read_table(data: bytes, options: FileOptions, wanted: Wanted) -> Table:
         text, notes = as_utf8(data, options.encoding)
         table = read_delimited(text, options, wanted)
         table.notes[:0] = notes
-    if kind != "text" or b"#" in data or b"Err:" in data:
+    if kind != "text" or b"#" in data:
         _blank_spreadsheet_errors(table, wanted)
     return table
 

@@ -17,12 +17,12 @@ from whytree.ingest.amounts import AMBIGUOUS, PLAIN
 from whytree.ingest.files.layout import Layout, find_layout
 from whytree.ingest.files.records import Record, unclosed_quote
 from whytree.ingest.options import FileOptions
-from whytree.ingest.table import Table, Wanted, check_size, is_finite
-from whytree.parallel import map_threads
+from whytree.ingest.table import Table, Wanted, are_finite, check_size
+from whytree.parallel import THREADS, map_threads
 from whytree.tree.spelling import text_key
 from whytree.tree.types import Ints
 
-_PIECE = 1 << 19
+_PIECE = 1 << 18
 Schema = dict[str, pl.DataType]
 Faults = dict[int, InvalidInput]  # by record
 
@@ -78,11 +78,17 @@ class _Body:
 
     @cached_property
     def _counts(self) -> list[int]:
-        def count(character: str) -> int:
-            pieces = (self.codes[at : at + _PIECE] for at in range(0, len(self.codes), _PIECE))
-            return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+        def count(starts: range) -> list[int]:
+            """Both characters in one pass, while a piece is in the cache."""
+            lines = separators = 0
+            for start in starts:
+                piece = self.codes[start : start + _PIECE]
+                lines += int(np.count_nonzero(piece == ord("\n")))
+                separators += int(np.count_nonzero(piece == ord(self.separator)))
+            return [lines, separators]
 
-        return map_threads(count, ["\n", self.separator], len(self.codes))
+        shares = [range(at * _PIECE, len(self.codes), THREADS * _PIECE) for at in range(THREADS)]
+        return list(map(sum, zip(*map_threads(count, shares, len(self.codes)), strict=True)))
 
     @property
     def lines(self) -> int:
@@ -95,18 +101,28 @@ class _Body:
 
 def _schema(layout: Layout, options: FileOptions, as_text: set[str]) -> Schema:
     """Reading a column straight into numbers is fast. It is a bet, which `_parse` checks."""
+    has_commas = re.search("[0-9],[0-9]", " ".join(map(" ".join, layout.head)))
+    columns = [
+        [row[place] for row in layout.head if row[place]] for place in range(len(layout.names))
+    ]
+    are_plain = [
+        bool(cells) and name not in as_text and all(map(PLAIN.fullmatch, cells))
+        for name, cells in zip(layout.names, columns, strict=True)
+    ]
+    not_whole = [
+        [cell for cell in cells if not cell.lstrip("+-").isdigit() or len(cell) > 18] * is_plain
+        for cells, is_plain in zip(columns, are_plain, strict=True)
+    ]
+    # A cell such as 0.5 shows that the dot is no mark of thousands, as it could be in 1.299.
+    prove_dot = [any(not re.match(AMBIGUOUS, cell) for cell in cells) for cells in not_whole]
+    file_proves_dot = any(prove_dot) and not has_commas
     schema: Schema = {}
     for place, name in enumerate(layout.names):
-        cells = [row[place] for row in layout.head if row[place]]
-        not_whole = [cell for cell in cells if not cell.lstrip("+-").isdigit() or len(cell) > 18]
-        if not cells or name in as_text or not all(map(PLAIN.fullmatch, cells)):
-            schema[name] = pl.String()
-        elif not not_whole:
-            schema[name] = pl.Int64()
-        elif options.decimal == "." or (
-            options.decimal is None and any(not re.match(AMBIGUOUS, cell) for cell in not_whole)
-        ):
+        is_proven = options.decimal is None and (prove_dot[place] or file_proves_dot)
+        if are_plain[place] and (options.decimal == "." or is_proven):
             schema[name] = pl.Float64()
+        elif are_plain[place] and not not_whole[place]:
+            schema[name] = pl.Int64()
         else:
             schema[name] = pl.String()
     return schema
@@ -132,8 +148,7 @@ def _parse(body: _Body, schema: Schema) -> pl.DataFrame:
     for types in [schema, warier][: 1 + (warier != schema)]:
         with suppress(pl.exceptions.ComputeError):
             frame = read(types)
-            floats = [series for series in frame if series.dtype == pl.Float64]
-            if all(map_threads(is_finite, floats, len(frame) * len(floats))):
+            if are_finite(frame):
                 return frame
     return read({name: pl.String() for name in schema})
 

@@ -7,7 +7,7 @@ without accents. A `*` stands for the rest of a compound. `en.toml` explains eac
 import re
 import tomllib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -31,12 +31,7 @@ class Phrases:
 
     def spans(self, words: Sequence[str]) -> list[range]:
         """Where the phrases stand among the words."""
-        return [
-            range(start, stop)
-            for start in range(len(words))
-            for stop in range(start + 1, min(start + _LONGEST_PHRASE, len(words)) + 1)
-            if " ".join(words[start:stop]) in self
-        ]
+        return [span for span, phrase in _runs(tuple(words)) if phrase in self]
 
     def found_in(self, words: Sequence[str]) -> bool:
         return bool(self.spans(words))
@@ -64,6 +59,16 @@ def languages() -> dict[str, dict[str, Any]]:
         for file in files(__name__).iterdir()
         if file.name.endswith(".toml")
     }
+
+
+@lru_cache(maxsize=256)
+def _runs(words: tuple[str, ...]) -> list[tuple[range, str]]:
+    """Every phrase that the words hold. Each name is searched for some dozens of entries."""
+    return [
+        (range(start, stop), " ".join(words[start:stop]))
+        for start in range(len(words))
+        for stop in range(start + 1, min(start + _LONGEST_PHRASE, len(words)) + 1)
+    ]
 
 
 def _spaced(phrase: str) -> str:
