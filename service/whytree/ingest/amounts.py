@@ -101,13 +101,14 @@ def parse(texts: pl.Series, mark: Mark, fits: Bools) -> tuple[Floats, dict[str, 
     """
     amounts = np.full(len(texts), np.nan)
     written = np.flatnonzero(fits)
-    if len(others := np.flatnonzero(~fits)):
+    if len(written) < len(fits):
+        others = np.flatnonzero(~fits)
         amounts[others] = texts.gather(others).cast(pl.Float64, strict=False).to_numpy()
     units: dict[str, Bools] = {}
     if len(written):
         part = texts if len(written) == len(texts) else texts.gather(written)
         for unit, rows in _units_in(part):
-            units.setdefault(unit_key(unit), np.zeros(len(texts), bool))[written[rows]] = True
+            units.setdefault(unit_key(unit), np.zeros(len(texts), bool))[fits] |= rows
             part = part.str.replace_all(unit, "", literal=True)
         part = part.str.replace_all("," if mark == "." else ".", "", literal=True)
         if mark == ",":
@@ -118,7 +119,7 @@ def parse(texts: pl.Series, mark: Mark, fits: Bools) -> tuple[Floats, dict[str, 
             negative = odd.str.contains(rf"^[^0-9]*[{_MINUS}(]|[{_MINUS}][^0-9]*$").to_numpy()
             digits = odd.str.replace_all(f"^[^0-9.]+|[^0-9.]+$|[{_SPACES}'\u2019]", "")
             values[rest] = digits.cast(pl.Float64, strict=False).to_numpy() * (1 - 2 * negative)
-        amounts[written] = values
+        amounts[fits] = values
     amounts[~(np.abs(amounts) <= MAX_AMOUNT)] = np.nan
     return amounts, units
 

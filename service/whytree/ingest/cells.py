@@ -15,6 +15,7 @@ from whytree.tree.types import Bools, Floats, Ints
 
 Entry = TypeVar("Entry", bound=np.generic)
 _PROBE_ROWS = 4000
+_PIECE_ROWS = 1 << 16
 
 
 class Cells:
@@ -41,14 +42,23 @@ class Cells:
     @cached_property
     def counts(self) -> Ints:
         """The rows of each entry."""
-        return (
-            np.ones(self.rows, np.intp)
-            if self._index is None
-            else np.bincount(self._index, minlength=len(self.entries))
-        )
+        if self._index is None:
+            return np.ones(self.rows, np.intp)
+        parts = [np.bincount(self._index[at], minlength=len(self.entries)) for at in self._pieces]
+        return np.asarray(np.sum(parts, axis=0))
 
     def by_row(self, by_entry: NDArray[Entry]) -> NDArray[Entry]:
-        return by_entry if self._index is None else by_entry.take(self._index)
+        if self._index is None:
+            return by_entry
+        # NumPy widens the index first, which in pieces stays in the cache.
+        by_row = np.empty(self.rows, by_entry.dtype)
+        for piece in self._pieces:
+            by_entry.take(self._index[piece], out=by_row[piece], mode="clip")
+        return by_row
+
+    @property
+    def _pieces(self) -> list[slice]:
+        return [slice(start, start + _PIECE_ROWS) for start in range(0, self.rows, _PIECE_ROWS)]
 
     def first_row(self, entries: Bools) -> int:
         return int(self.by_row(entries).argmax())

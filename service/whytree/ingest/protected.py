@@ -78,6 +78,10 @@ def _is_filler(words: Sequence[str]) -> bool:
 def _by_values(values: list[list[str]]) -> str | None:
     if {" ".join(words) for words in values} - _OTHER_INITIALS in _INITIALS_OF_SEXES:
         return ATTRIBUTES["sex"]
+    if not any(
+        map(phrases(tuple(ATTRIBUTES), ("values", "groups")).found_in, values)
+    ):  # as in most columns
+        return None
     for table, attribute in ATTRIBUTES.items():
         if any(map(phrases(table, "values").found_in, values)) or _are_groups(values, table):
             return attribute

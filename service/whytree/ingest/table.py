@@ -69,9 +69,11 @@ class Table:
 
 
 def are_finite(frame: pl.DataFrame) -> bool:
-    """Whether all its floats are amounts. A NaN fails every comparison."""
+    """Whether all its floats are amounts. A NaN shows in their sum."""
     floats = pl.col(pl.Float64)
-    ends = frame.select(floats.nan_max().name.suffix(" \0"), floats.min())
+    if frame.select(floats.sum().is_nan()).to_numpy().any():
+        return False
+    ends = frame.select(floats.max().name.suffix(" \0"), floats.min())
     return all(end is None or abs(end) <= MAX_AMOUNT for series in ends for end in series)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
 
 from whytree.errors import InvalidInput
 from whytree.ingest.amounts import PLAIN
@@ -114,17 +115,16 @@ def drop_unlabelled(
     """Leaves out rows with a blank or ignored label. Gives warnings, and labels that no row had."""
     rows, warnings, absent = len(table.frame), [], list(ignored)
     if target is not None and rows:
-        series = table.frame[target].fill_null("")
-        short = series.filter(series.str.len_bytes() < 16).unique()
-        candidates = short.filter(~short.str.contains("[0-9]"))
+        # The streaming engine uses every core.
+        distinct = table.frame.lazy().select(pl.nth(table.frame.get_column_index(target)).unique())
+        texts = distinct.collect(engine="streaming").to_series().fill_null("")
+        candidates = texts.filter((texts.str.len_bytes() < 16) & ~texts.str.contains("[0-9]"))
         blanks = [text for text in candidates if text_key(text) in BLANK_IN_TARGET]
         find = LabelFinder(ignored)
-        found = (
-            {text: label for text in series.unique() if (label := find(text))} if ignored else {}
-        )
+        found = {text: label for text in texts if (label := find(text))} if ignored else {}
         absent = [label for label in ignored if label not in found.values()]
-        for kind, texts in (("a blank target", blanks), ("an ignored label", list(found))):
-            if texts and (is_out := table.frame[target].fill_null("").is_in(texts)).any():
+        for kind, labels in (("a blank target", blanks), ("an ignored label", list(found))):
+            if labels and (is_out := table.frame[target].fill_null("").is_in(labels)).any():
                 table.keep((~is_out).arg_true().to_numpy())
                 warnings.append(f"{is_out.sum():,} row(s) with {kind} were left out.")
     if not len(table.frame):

@@ -3,9 +3,11 @@
 import re
 
 import chardet
+import numpy as np
 
 from whytree.errors import InvalidInput
 from whytree.ingest.names import shown
+from whytree.parallel import map_threads
 
 # Among more code pages, a short file is often misjudged: £5 passes for Cyrillic.
 _GUESSABLE = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
@@ -19,15 +21,21 @@ _ADVICE = "Set `encoding`, such as cp1251 or shift_jis, or save the file as UTF-
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """Also gives a note if the code page was a guess."""
     notes = []
-    if encoding or not data.isascii():  # ASCII is UTF-8 as it stands
+    if encoding or not _is_plain_ascii(data):  # that is UTF-8 as it stands
         _refuse_binary(data, encoding)
         codec = encoding or _likely_encoding(data)
         text = _decoded(data, codec)
         if codec == "cp1252" and not encoding:
             notes.append(_checked_guess(text))
         data = text.removeprefix("\ufeff").encode()
-    _refuse_binary(data, None)
+        _refuse_binary(data, None)
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data, notes
+
+
+def _is_plain_ascii(data: bytes) -> bool:
+    codes = np.frombuffer(data, np.uint8)
+    least, most = map_threads(lambda end: end(initial=1), [codes.min, codes.max], len(codes))
+    return bool(least > 0 and most < 128)
 
 
 def _likely_encoding(data: bytes) -> str:

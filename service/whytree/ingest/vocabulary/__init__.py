@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import product
 from typing import Any
 
 from whytree.ingest.names import words_of
@@ -42,8 +43,14 @@ class Phrases:
 
 
 @cache
-def phrases(table: str, entry: str) -> Phrases:
-    lists = (language.get(table, {}).get(entry, "") for language in languages().values())
+def phrases(tables: str | tuple[str, ...], entries: str | tuple[str, ...]) -> Phrases:
+    """Those of one entry of a table, or of several together."""
+    names = ([each] if isinstance(each, str) else each for each in (tables, entries))
+    lists = [
+        language.get(table, {}).get(entry, "")
+        for table, entry in product(*names)
+        for language in languages().values()
+    ]
     return Phrases([phrase.strip() for each in lists for phrase in each.split(",") if phrase])
 
 
