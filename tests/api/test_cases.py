@@ -68,6 +68,14 @@ def test_windows_1252_is_read_and_reported(server, word):
     assert train(server, data.encode("utf-16")) == train(server, data.encode())
 
 
+@pytest.mark.parametrize("shift", range(4))
+@pytest.mark.parametrize("word", ["賃貸", "é\x1b[32m", "👩🔧"])
+def test_a_long_utf8_file_is_read_wherever_its_sample_ends(word, shift):
+    data = f"x,bad\né{'a' * shift},0\n" + f"{word},1\n" * 30_000
+    found = inspect_file(data.encode(), ReadingOptions())
+    assert word in found.columns[0].categories and not found.warnings
+
+
 @pytest.mark.parametrize("rows", [1, 20_000])
 @pytest.mark.parametrize("stray", [b"\xa3", b"\x81"])
 def test_one_stray_byte_garbles_no_utf8_file(server, rows, stray):
@@ -233,6 +241,11 @@ def test_another_layout_gives_the_clean_files_model(server, data):
     assert [column["name"] for column in found["columns"]] == ["income", "late", "bad"]
 
 
+def test_names_that_look_like_money_are_a_header():
+    found = inspect_file(b"R1,R2,status\n1,2,bad\n2,3,good\n", ReadingOptions())
+    assert [column.name for column in found.columns] == ["R1", "R2", "status"]
+
+
 def test_any_one_character_can_be_the_separator(server):
     assert train(server, CLEAN.replace(b",", b"]"), separator="]") == train(server, CLEAN)
     refused(server.try_training(CLEAN, "bad", separator="::"), 422, "`separator`")
@@ -240,7 +253,11 @@ def test_any_one_character_can_be_the_separator(server):
 
 
 def test_an_extra_cell_in_some_rows_is_still_ragged(server):
-    for rows in (b"10,1,1,\n20,0,0\n", b"10,1,1,\n20,0,0,\n" * 99 + b"1,200,1,1\n"):
+    for rows in (
+        b'"a",10,000,1\n"b",20,000,0\n',
+        b"10,1,1,\n20,0,0\n",
+        b"10,1,1,\n20,0,0,\n" * 99 + b"1,200,1,1\n",
+    ):
         refused(server.try_training(b"income,late,bad\n" + rows, "bad"), 422, "cell(s)")
 
 
@@ -290,6 +307,15 @@ def test_the_files_own_id_is_the_reference(server):
         422,
         "`reference_column`",
     )
+
+
+def test_an_id_that_was_excluded_by_hand_is_a_reference_only_if_named_so(server):
+    data = as_csv(
+        "branch_id,loan_id,late,bad", [(1 + at % 2, at, at % 3, at % 2) for at in range(9)]
+    )
+    model = train(server, data, exclude=["branch_id", "loan_id"])
+    assert [row["reference"] for row in server.batch(model, data)] == list("012345678")
+    assert "reference" not in server.batch(model, b"branch_id,late\n1,1\n")[0]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Parquet, xlsx, gzip and zip, wherever a table is uploaded."""
 
 import gzip
-from datetime import date
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import polars as pl
@@ -87,6 +87,10 @@ def test_parquet_types_mean_what_their_digits_say(server):
             "money": [Decimal("1.10"), Decimal("2.50"), None],
             "home": pl.Series(["own", None, "rent"], dtype=pl.Categorical),
             "made": [date(2025, 1, day) for day in (1, 2, 3)],
+            "sent": [datetime(2025, 1, day, 9, tzinfo=UTC) for day in (1, 2, 3)],
+            "hour": [time(9), time(10), time(11)],
+            "wait": [timedelta(days=1.5), timedelta(days=2), None],
+            "void": [None] * 3,
             "tags": [[1], [], [2]],
             "broken": [1.0, float("inf"), 2.0],
         }
@@ -95,6 +99,7 @@ def test_parquet_types_mean_what_their_digits_say(server):
     assert (columns["single"]["minimum"], columns["single"]["blanks"]) == (0.1, 1)
     assert (columns["money"]["minimum"], columns["home"]["blanks"]) == (1.1, 1)
     assert "dates" in columns["made"]["why"] and "'tags'" in found["warnings"][0]
+    assert "dates" in columns["sent"]["why"] and columns["wait"]["minimum"] == 1.5
     assert "'inf' on line 2" in columns["broken"]["why"]
 
 

@@ -162,6 +162,7 @@ def test_no_threshold_falls_inside_a_band():
         ('a,y,b\n1,0,"x\n2,1,z\n3,0,x"\n4,1,z\n', "line 2 opens a quote"),
         ("a;y\n1.299;0\n2.500;1\n", "'1.299' on line 2.*`decimal`"),
         ('a,y\n"1,5",0\n2.5,1\n', "mixes decimal marks"),
+        ("^a$,y\nx,0\nz,1\n", "start with \\^"),
         ("a,y\n$5,0\n€6,1\n", "mixes units"),
         ("a,y\n13%,0\n0.14,1\n", "mixes units"),
         ("a,y\n1,\n2,NA\n", "target is blank"),

@@ -149,3 +149,12 @@ def test_a_keyed_batch_is_still_known_by_its_key(upgraded):
         {"id": model}, applicants, record=True, headers={"Idempotency-Key": "awkward"}
     )
     assert {row["id"] for row in rows} == {each["id"] for each in RECORDS if each["model"] == model}
+
+
+def test_a_dash_is_still_a_blank_for_an_old_model(upgraded):
+    model, header = {"id": FACTS["models"]["auto"]}, list(DECLINED)
+    rows = [
+        [(DECLINED | {"income": cell}).values(), ["52,000", 20, 9, 0, "own"]] for cell in ("-", "")
+    ]
+    dashed, blank = (upgraded.batch(model, as_csv(header, each)) for each in rows)
+    assert dashed == blank

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from whytree.tree.features import BLANK, Feature
 from whytree.tree.model import Model
 from whytree.tree.policy import KnockOut
-from whytree.tree.spelling import text_key
+from whytree.tree.spelling import level_codes, text_key
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def safeguards(model: Model) -> list[list[Condition]]:
 
 def spellings(feature: Feature, codes: tuple[int, ...]) -> list[str]:
     """The trimmed, lower-case texts that stand for these levels."""
-    known = feature.codes_by_spelling
+    known = feature.unpadded_codes | level_codes(feature.levels)
     found = {key for key, code in known.items() if code in codes}
     found |= {
         key + ".0"

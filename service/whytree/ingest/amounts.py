@@ -81,7 +81,9 @@ def stripped(texts: pl.Series) -> pl.Series:
 
 def is_number(text: str) -> bool:
     """With either decimal mark."""
-    return any(map(str.isdigit, text)) and any(re.match(amount_pattern(m), text) for m in MARKS)
+    if not any(map(str.isdigit, text)) or re.match(LIKE_A_CODE, text):
+        return False
+    return any(re.match(amount_pattern(m), text) for m in MARKS)
 
 
 def readable(texts: pl.Series, mark: Mark) -> Bools:

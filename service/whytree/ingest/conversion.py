@@ -11,7 +11,14 @@ from whytree.ingest.amounts import CURRENCY_DASH, PLAIN, Mark
 from whytree.ingest.bands import band_key
 from whytree.ingest.cells import Cells
 from whytree.tree.features import AMOUNT, BLANK, UNSEEN, Column, Feature
-from whytree.tree.spelling import BLANK_IN_NUMBERS, DASHES, text_key, tidy
+from whytree.tree.spelling import (
+    BLANK_IN_NUMBERS,
+    DASHES,
+    level_codes,
+    text_key,
+    tidy,
+    without_leading_zeros,
+)
 from whytree.tree.types import Bools, Floats
 
 INVALID = -3  # stands among the level codes for a cell that cannot be read
@@ -22,22 +29,15 @@ class Converter:
         self.feature = feature
         self._codes = dict.fromkeys(map(text_key, feature.special), UNSEEN)
         if feature.type == "category":
-            self._codes |= feature.codes_by_spelling
+            self._codes |= level_codes(feature.levels)
         else:
             self._codes |= {text_key(level): code for code, level in enumerate(feature.levels, 1)}
+        self._unpadded = feature.unpadded_codes
         self._bands = {band_key(band.text): band.value for band in feature.bands}
 
     @cached_property
     def special_amounts(self) -> dict[float, int]:
         return {float(key): code for key, code in self._codes.items() if PLAIN.fullmatch(key)}
-
-    @cached_property
-    def _unpadded(self) -> dict[str, int]:
-        """Without those that two categories share, such as 7 beside 007."""
-        by_digits: dict[str, set[int]] = {}
-        for key, code in self._codes.items():
-            by_digits.setdefault(key.lstrip("0") or "0", set()).add(code)
-        return {digits: min(codes) for digits, codes in by_digits.items() if len(codes) == 1}
 
     def category(self, text: str) -> int:
         key = text_key(text)
@@ -45,8 +45,8 @@ class Converter:
             return self._codes[key]
         if self.feature.coded and PLAIN.fullmatch(key):
             return self.special_amounts.get(float(key), UNSEEN)
-        if self.feature.ignores_leading_zeros and key.isdigit():
-            return self._unpadded.get(key.lstrip("0") or "0", UNSEEN)
+        if key.isdigit():
+            return self._unpadded.get(without_leading_zeros(key), UNSEEN)
         return BLANK if key in self.feature.blank_texts else UNSEEN
 
     def word(self, text: str, dash_is_zero: bool) -> tuple[float, int]:
@@ -88,6 +88,6 @@ class Converter:
     ) -> None:
         if words.any():
             dash = self.feature.dash
-            dash_is_zero = cells.dash_is_zero if dash is None else dash == "zero"
+            dash_is_zero = cells.dash_is_zero if dash == "unseen" else dash == "zero"
             read = cells.each_distinct(lambda text: self.word(text, dash_is_zero), words)
             amounts[words], levels[words] = read[:, 0], read[:, 1]

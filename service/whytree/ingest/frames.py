@@ -12,7 +12,7 @@ _PANDAS_INDEX = "__index_level_"
 def table_of_frame(frame: pl.DataFrame, options: FileOptions, wanted: Wanted) -> Table:
     check_size(frame.height, frame.width)
     skipped = [series.name for series in frame if not _holds_cells(series)]
-    frame = frame.drop(skipped)
+    frame = pl.DataFrame([series for series in frame if _holds_cells(series)])
     names = column_names(frame.columns, "The file")
     texts = wanted.text_columns(names)
     columns = [

@@ -58,7 +58,7 @@ def objection(feature: Feature, column: Column, unnamed: bool, alone: bool) -> s
         filled, distinct = np.count_nonzero(column.levels), len(feature.levels)
         all_differ = distinct == filled >= (2 if name.is_id else 10)
         if all_differ or (distinct > 20 and 2 * distinct > filled):
-            return IDS if name.has("id") or feature.coded else TEXT
+            return IDS if name.has("id") else TEXT
         return None
     if feature.minimum is None or feature.maximum is None:
         return None

@@ -170,9 +170,9 @@ class Inference:
             raise _mixed(cells, f"mixes units: {examples}")
 
 
-def _dash(cells: Cells) -> Literal["zero", "blank"] | None:
+def _dash(cells: Cells) -> Literal["zero", "blank", "unseen"]:
     if not cells.is_text or not (cells.bare_dashes | cells.zero_dashes).any():
-        return None
+        return "unseen"
     return "blank" if cells.bare_dashes.any() and not cells.dash_is_zero else "zero"
 
 

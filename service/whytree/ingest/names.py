@@ -27,6 +27,12 @@ def column_names(cells: Sequence[str], where: str) -> list[str]:
                 f"{where} has the duplicate name {shown(key)}. Rename one, or set `header_line` if "
                 "the names are on another line, or to 0 if there are none.",
             )
+    for name in names:
+        if name.startswith("^") and name.endswith("$"):  # polars would take it for a pattern
+            raise InvalidInput(
+                "invalid_column_name",
+                f"{where} has the name {shown(name)}. None may start with ^ and end with $.",
+            )
     return names
 
 

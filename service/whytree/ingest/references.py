@@ -9,7 +9,7 @@ from whytree.ingest.names import find_name, listed
 from whytree.ingest.naming import Name
 from whytree.ingest.table import Table
 from whytree.ingest.vocabulary import common
-from whytree.tree.training import Training
+from whytree.tree.training import Exclusion, Training
 
 REFERENCE = "reference"
 
@@ -18,16 +18,17 @@ def reference_names(training: Training, given: str | None) -> list[str]:
     """The columns that may hold it. A record keeps its reference, so none that names a person."""
     if given:
         return [given]
-    left_out = [(Name(each.name), each) for each in training.excluded]
-    ids = [
-        each.name
-        for name, each in left_out
-        if (each.why == guards.IDS or name.is_id or name.last in common("numbering"))
-        and (each.why in (guards.IDS, guards.TEXT, guards.TOO_MANY) or name.is_id)
-        and not name.has("personal")
-        and not each.name.casefold().startswith(("column ", "unnamed"))
-    ]
-    return [REFERENCE, *ids]
+    return [REFERENCE, *(each.name for each in training.excluded if _holds_references(each))]
+
+
+def _holds_references(column: Exclusion) -> bool:
+    """One that was left out by hand may be any id, such as a branch's, so its name must tell."""
+    name = Name(column.name)
+    if name.has("personal") or name.words[:1] in (["column"], ["unnamed"]):
+        return False
+    is_named_as_id = name.is_id or name.last in common("numbering")
+    all_differ = column.why in (guards.TEXT, guards.TOO_MANY)
+    return column.why == guards.IDS or (is_named_as_id and (all_differ or name.has("application")))
 
 
 def read_references(table: Table, training: Training, given: str | None) -> pl.Series | None:

@@ -14,7 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, DASHES, level_codes
+from whytree.tree.spelling import (
+    BLANK_IN_NUMBERS,
+    BLANK_IN_TEXT,
+    DASHES,
+    level_codes,
+    without_leading_zeros,
+)
 from whytree.tree.types import Floats, Frozen, Ints
 
 UNSEEN = -2  # a category or special value that training never saw in this column
@@ -57,7 +63,9 @@ class Feature(Frozen):
     blank_words: tuple[str, ...] = Field(
         (), description="Such as `na`, if the file's numbers use it."
     )
-    dash: Literal["zero", "blank"] | None = Field(None, description="What `-` was in training.")
+    dash: Literal["zero", "blank", "unseen"] = Field(
+        "blank", description="What `-` was in training. If it was unseen, each file settles it."
+    )
     order: tuple[str, ...] = Field((), description="Categories from best to worst.")
 
     def level_text(self, code: int) -> str:
@@ -100,14 +108,12 @@ class Feature(Frozen):
         return BLANK_IN_NUMBERS - DASHES if self.dash == "zero" else BLANK_IN_NUMBERS
 
     @property
-    def codes_by_spelling(self) -> dict[str, int]:
-        """Of a category. A postcode that has lost its leading zero is known, if no other fits."""
-        codes = level_codes(self.levels)
-        if not self.ignores_leading_zeros:
-            return codes
-        bare = {key: key.lstrip("0") or "0" for key in codes if key.isdigit()}
+    def unpadded_codes(self) -> dict[str, int]:
+        """By their digits without leading zeros, but for those that two share, as 7 and 007 do."""
+        codes = level_codes(self.levels) if self.ignores_leading_zeros else {}
+        bare = {key: without_leading_zeros(key) for key in codes if key.isdigit()}
         fits = Counter(bare.values())
-        return {short: codes[key] for key, short in bare.items() if fits[short] == 1} | codes
+        return {digits: codes[key] for key, digits in bare.items() if fits[digits] == 1}
 
     @property
     def meaningless_levels(self) -> list[str]:

@@ -31,6 +31,10 @@ def text_key(text: str) -> str:
     return tidy(text).casefold()
 
 
+def without_leading_zeros(digits: str) -> str:
+    return digits.lstrip("0") or "0"
+
+
 def word_spans(name: str) -> list[tuple[int, int]]:
     """Where each word or number starts and ends, in any script. `NumDTICuts2` has four."""
     shape = "".join(

@@ -18,7 +18,6 @@ from whytree.ingest.applicant_file import (
     required_column,
 )
 from whytree.ingest.names import listed
-from whytree.ingest.options import FileOptions
 from whytree.ingest.references import read_references, reference_names
 from whytree.ingest.results import Applicants
 from whytree.ingest.table import Table
@@ -30,7 +29,7 @@ from whytree.tree.routing import Values
 from whytree.tree.types import Bools, Ints
 from whytree.workflows.catalog import Catalog
 from whytree.workflows.deciding import key_reused
-from whytree.workflows.options import BatchOptions
+from whytree.workflows.options import BatchOptions, ScoringOptions
 from whytree.workflows.records import reason_cells
 from whytree.workflows.scoring import Explanation, Scorer
 
@@ -52,10 +51,10 @@ class Piece:
 
 class ScoredFile:
     def __init__(
-        self, scorer: Scorer, data: bytes, options: FileOptions, texts: tuple[str, ...] = ()
+        self, scorer: Scorer, data: bytes, options: ScoringOptions, texts: tuple[str, ...] = ()
     ) -> None:
         self.scorer = scorer
-        model, given = scorer.model, getattr(options, "reference_column", None)
+        model, given = scorer.model, options.reference_column
         texts = (*reference_names(model.training, given), *texts)
         self.table: Table = read_applicant_table(data, options, model.inputs, texts)
         self.applicants: Applicants = convert_columns(self.table, model.inputs)

@@ -38,16 +38,13 @@ ModelName = Annotated[
 
 class ScoringOptions(FileOptions):
     model: ModelName
-
-
-class ReferenceOptions(ScoringOptions):
     reference_column: Text | None = Field(
         None,
         description="By default `reference`, or else the column that training left out as ids.",
     )
 
 
-class BatchOptions(ReferenceOptions):
+class BatchOptions(ScoringOptions):
     record: bool = Field(True, description="False asks for a what-if that leaves no record.")
 
     def fingerprint(self) -> bytes:
@@ -57,7 +54,7 @@ class BatchOptions(ReferenceOptions):
         return self.model_dump_json(exclude=unset).encode()
 
 
-class ComparisonOptions(ReferenceOptions):
+class ComparisonOptions(ScoringOptions):
     other: ModelName
 
 
@@ -65,7 +62,7 @@ class GroupOptions(ScoringOptions):
     group: Text = Field(description="A column that the model does not read.")
 
 
-class OutcomeOptions(ReferenceOptions):
+class OutcomeOptions(ScoringOptions):
     outcome: Text | None = Field(
         None, description="Its column, if not named as the model's target."
     )

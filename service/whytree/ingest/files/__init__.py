@@ -1,9 +1,11 @@
 """From the bytes of an upload to a table. A file is known by its content, never by its name."""
 
+import io
+
 import polars as pl
 
 from whytree.errors import InvalidInput
-from whytree.ingest.files.containers import kind_of, read_parquet
+from whytree.ingest.files.containers import kind_of, readable
 from whytree.ingest.files.decoding import as_utf8
 from whytree.ingest.files.delimited import read_delimited
 from whytree.ingest.frames import table_of_frame
@@ -20,7 +22,8 @@ def read_table(data: bytes, options: FileOptions, wanted: Wanted) -> Table:
     if options.sheet is not None and kind != "xlsx":
         raise InvalidInput("conflicting_options", "`sheet` needs a workbook, and this is none.")
     if kind == "parquet":
-        table = table_of_frame(read_parquet(data), options, wanted)
+        with readable("Parquet"):
+            table = table_of_frame(pl.read_parquet(io.BytesIO(data)), options, wanted)
     elif kind == "xlsx":
         from whytree.ingest.files.workbook import read_workbook  # openpyxl is slow to import
 

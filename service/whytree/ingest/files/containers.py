@@ -70,11 +70,6 @@ def unpacked(data: bytes, most_bytes: int) -> bytes:
     return data
 
 
-def read_parquet(data: bytes) -> pl.DataFrame:
-    with readable("Parquet"):
-        return pl.read_parquet(io.BytesIO(data))
-
-
 @contextmanager
 def readable(kind: str, *more_faults: type[BaseException]) -> Iterator[None]:
     faults = _FAULTS + more_faults

@@ -55,7 +55,7 @@ def read_delimited(text: bytes, options: FileOptions, wanted: Wanted) -> Table:
     if wanted.every_row and faults:
         keys = set(map(text_key, wanted.names))
         needed = [name for name in layout.names if text_key(name) in keys] or layout.names[:1]
-        table.frame = table.frame[needed]
+        table.frame = pl.DataFrame([table.frame[name] for name in needed])
         table.restore(faults)
     return table
 

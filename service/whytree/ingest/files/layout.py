@@ -209,7 +209,9 @@ def _extra_cells(text: bytes, start: int, names: int, rows: list[Record]) -> tup
         return 0, 0
     extra, firsts = len(rows[0].cells) - names, [row.cells[0] for row in rows]
     is_quoted = text[start : start + 1] == b'"' and len(set(firsts)) == len(firsts)
-    are_row_names = is_quoted or firsts == list(map(str, range(1, len(rows) + 1)))
+    are_row_names = (is_quoted and all(map(str.isdigit, firsts))) or firsts == list(
+        map(str, range(1, len(rows) + 1))
+    )
     ends_empty = not any("".join(row.cells[names:]).strip() for row in rows)
     if extra and ends_empty:
         return 0, extra
