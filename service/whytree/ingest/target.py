@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import polars as pl
 
 from whytree.errors import InvalidInput
 from whytree.ingest.amounts import PLAIN
@@ -115,9 +114,7 @@ def drop_unlabelled(
     """Leaves out rows with a blank or ignored label. Gives warnings, and labels that no row had."""
     rows, warnings, absent = len(table.frame), [], list(ignored)
     if target is not None and rows:
-        # The streaming engine uses every core.
-        distinct = table.frame.lazy().select(pl.nth(table.frame.get_column_index(target)).unique())
-        texts = distinct.collect(engine="streaming").to_series().fill_null("")
+        texts = table.frame[target].unique().fill_null("")
         candidates = texts.filter((texts.str.len_bytes() < 16) & ~texts.str.contains("[0-9]"))
         blanks = [text for text in candidates if text_key(text) in BLANK_IN_TARGET]
         find = LabelFinder(ignored)
