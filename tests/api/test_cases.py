@@ -132,6 +132,7 @@ def test_amounts_with_an_unclear_sign_or_unit_never_become_categories(server, fo
     [
         ["R1", "R2", "R9"],
         ["RM01", "RM12"],
+        ["Under $25,000", "$25,000-$50,000", "Over $50,000"],
         ["Under 5,000", "5,000 to 9,999", "10,000 or more", "none given"],
     ],
 )

@@ -94,6 +94,8 @@ def test_rules_are_checked_too(server, loans):
 def test_part_time_work_as_a_reason_is_listed(server):
     data = book("employment,bad", (("full-time",), 10), (("part-time",), 150))
     assert ("protected_income", "employment") in checks(server, train(server, data))
+    flag = book("part_time,bad", ((0,), 10), ((1,), 150))
+    assert ("protected_income", "part_time") in checks(server, train(server, flag))
 
 
 @pytest.mark.parametrize("method", ["auto", "cart"])

@@ -40,6 +40,7 @@ def mixed(amounts, *codes):
         ("Verwendungszweck", [10, 20, 30]),
         ("x7", [1, 2, 4, 5, 31, 32]),
         ("self_employed", [0, 1]),
+        ("full_time", [0, 1]),
     ],
 )
 def test_whole_numbers_that_label_things_are_categories(name, cells):

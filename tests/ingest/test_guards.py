@@ -146,6 +146,7 @@ def test_the_vocabulary_has_no_entry_that_nothing_reads():
         ("single_family", YES_NO),
         ("applicants", ["single", "joint"]),
         ("credit_union_member", YES_NO),
+        ("frequency", ["M", "W"]),
         ("autopay", ["enabled", "disabled"]),
         ("seniority", ["junior", "senior", "lead"]),
         ("employment", ["full-time", "part-time", "self-employed", "retired"]),

@@ -17,12 +17,7 @@ from whytree.ingest.names import listed, shown
 from whytree.ingest.options import ColumnOptions
 from whytree.ingest.table import Table
 from whytree.tree.features import MAX_LEVELS, Column, Feature, number_text
-from whytree.tree.spelling import (
-    BLANK_IN_NUMBERS,
-    BLANK_IN_TEXT,
-    is_truth,
-    text_key,
-)
+from whytree.tree.spelling import BLANK_IN_NUMBERS, BLANK_IN_TEXT, is_truth, text_key
 from whytree.tree.types import Bools, Floats
 
 MAX_SPECIAL_VALUES = 32
@@ -63,7 +58,10 @@ class Inference:
     def _refuse_wrapped_amounts(self, cells: Cells) -> None:
         if not (wrapped := cells.matching(WRAPPED, ~cells.are_numbers)).any():
             return
-        if _is_mostly(cells, wrapped | cells.are_numbers):
+        if not _is_mostly(cells, wrapped | cells.are_numbers):
+            return
+        wrapped[wrapped] = cells.each_distinct(lambda text: not band_range(text, "."), wrapped) > 0
+        if wrapped.any() and _is_mostly(cells, wrapped | cells.are_numbers):
             raise _mixed(
                 cells,
                 f"is mostly amounts, but {self._cell(cells, wrapped)} has an unclear sign or unit",
@@ -262,8 +260,7 @@ def _are_like_codes(cells: Cells) -> bool:
 
 
 def _has_digit(text: str) -> bool:
-    # Spreadsheet errors such as #DIV/0! are words.
-    return any(map(str.isdigit, text)) and not text.startswith("#")
+    return any(map(str.isdigit, text))
 
 
 def _mixed(cells: Cells, fault: str) -> InvalidInput:
@@ -283,9 +280,8 @@ def typing_note(cells: Cells, feature: Feature, options: ColumnOptions) -> str |
         )
     if options.declares_category or feature.coded:
         return None
-    if _is_mostly(
-        cells, cells.matching(r"^[^0-9]+ [0-9]{4,}$", ~cells.are_numbers) | cells.are_numbers
-    ):
+    after_a_word = cells.matching(r"^[^0-9]+ [0-9]{4,}$", ~cells.are_numbers)
+    if _is_mostly(cells, after_a_word | cells.are_numbers):
         return (
             f"Column {name} is mostly numbers, but was read as categories for the texts among "
             "them. If it holds amounts, mend those."

@@ -32,7 +32,7 @@ class Name:
     @cached_property
     def is_amount(self) -> bool:
         is_count = len(self._letters) > 1 and self._letters[0] in common("count")
-        return self.has("amount") or is_count
+        return is_count or common("amount").found_in(common("not_amount").removed_from(self.words))
 
     @cached_property
     def is_code(self) -> bool:

@@ -22,7 +22,7 @@ ATTRIBUTES = {
 }
 _PROTECTED_INCOME = "income from a pension or part-time work"
 _MOST_VALUES = 100  # among more, such as employers' names, one telling word is chance
-_INITIALS_OF_SEXES = ({"m", "f"}, {"m", "w"}, {"h", "f"}, {"m", "v"})
+_INITIALS_OF_SEXES = {"m", "f"}  # not M and W, which are monthly and weekly too
 _OTHER_INITIALS = {"x", "u", "o", "d", "xna", "other", "unknown"}
 
 
@@ -76,7 +76,7 @@ def _is_filler(words: Sequence[str]) -> bool:
 
 
 def _by_values(values: list[list[str]]) -> str | None:
-    if {" ".join(words) for words in values} - _OTHER_INITIALS in _INITIALS_OF_SEXES:
+    if {" ".join(words) for words in values} - _OTHER_INITIALS == _INITIALS_OF_SEXES:
         return ATTRIBUTES["sex"]
     if not any(
         map(phrases(tuple(ATTRIBUTES), ("values", "groups")).found_in, values)

@@ -14,7 +14,9 @@ _GUESSABLE = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _NOT_ASCII = re.compile(b"[\x80-\xff]")
 _WORD = re.compile(r"\w{0,20}[^\x00-\x7f][^\s,;|\"]{0,20}")
 # What Windows-1252 makes of UTF-8, or of a script other than Latin.
-_GARBLED = re.compile(r"[ÂÃ][\xa0-\xbf]|â[€\u201a]|([^\x00-\x7f])(?!\1)[^\x00-\x7f\xa0]{3}")
+_GARBLED = re.compile(
+    r"([^\x00-\x7f])(?:(?<=[ÂÃ])[\xa0-\xbf]|(?<=â)[€\u201a]|(?!\1)[^\x00-\x7f\xa0]{3})"
+)
 _ADVICE = "Set `encoding`, such as cp1251 or shift_jis, or save the file as UTF-8."
 
 
@@ -62,7 +64,8 @@ def _decoded(data: bytes, codec: str) -> str:
 
 def _checked_guess(text: str) -> str:
     garbled = _GARBLED.search(text)
-    word = _WORD.search(text, max(garbled.start() - 20, 0) if garbled else 0)
+    odd = garbled or re.search(r"[^\x00-\x7f]", text)
+    word = odd and _WORD.search(text, max(odd.start() - 20, 0))
     assert word is not None
     if garbled:
         raise InvalidInput(

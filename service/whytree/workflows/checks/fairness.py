@@ -56,7 +56,8 @@ def protected_income(decider: Decider) -> Iterator[Check]:
     reasons = decider.wordings.possible
     for feature in decider.model.inputs:
         named = {each.level for each in reasons if each.feature == feature.name and each.level}
-        if levels := sorted(filter(is_protected_income, named)):
+        is_named_so = is_protected_income(feature.name)
+        if levels := sorted(named if is_named_so else filter(is_protected_income, named)):
             yield Check(
                 code="protected_income",
                 severity="warning",
