@@ -65,8 +65,13 @@ def more_answers(answers):
     wait_for(lambda: len(answers) > count + 60)
 
 
-def assert_each_is_recorded_once(server, answers):
+def assert_each_is_recorded_once(server, answers, batched=()):
+    """`batched` holds the reference of each row of a recorded batch, repeats included."""
     rows = [row for row in rows_of(ok(server.get("/decisions/export"))) if row["reference"]]
+    from_batch = set(batched)
+    batch_records = [row["reference"] for row in rows if row["reference"] in from_batch]
+    assert sorted(batch_records) == sorted(batched)
+    rows = [row for row in rows if row["reference"] not in from_batch]
     recorded = {row["reference"]: (row["id"], row["model"]) for row in rows}
     assert len(recorded) == len(rows)
     assert all(
@@ -201,9 +206,11 @@ def test_two_replicas_and_a_dask_cluster_survive_failures(tmp_path, postgres):
             postgres.start()
             one.start()
             more_answers(answers)
-        assert len(two.batch(new, LOANS + LOANS.partition(b"\n")[2] * 2, record=True)) == 6000
+        batch = two.batch(new, LOANS + LOANS.partition(b"\n")[2] * 2, record=True)
+        batched = [f"APP-{number:04}" for number in range(1, 2001)] * 3
+        assert [row["reference"] for row in batch] == batched
         assert {answer["model"] for answer in answers.values()} == {old["id"], new["id"]}
-        assert_each_is_recorded_once(one, answers)
+        assert_each_is_recorded_once(one, answers, batched)
         assert not one.store.exists()
 
         assert whytree("backup", tmp_path / "backup", database_url=url).returncode == 0
@@ -212,7 +219,7 @@ def test_two_replicas_and_a_dask_cluster_survive_failures(tmp_path, postgres):
             == 0
         )
     with Server(tmp_path / "again") as restored:
-        assert_each_is_recorded_once(restored, answers)
+        assert_each_is_recorded_once(restored, answers, batched)
         assert all(
             ok(restored.get(f"/decisions/{each['id']}/replay"))["matches"]
             for each in answers.values()
