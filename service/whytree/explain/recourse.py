@@ -23,7 +23,6 @@ class Recourse:
     def __init__(self, approvals: Approvals, is_approved: Callable[[Values], Bools]) -> None:
         self.approvals, self.is_approved, boxes = approvals, is_approved, approvals.boxes
         model, self.features = approvals.router.model, approvals.router.features
-        assert model.policy is not None
         self._up, self._down = np.full((2, *boxes.low.shape), np.nan)
         self._level = np.full(boxes.low.shape, AMOUNT, np.int16)
         self._spread = np.ones(len(self.features))
@@ -31,8 +30,7 @@ class Recourse:
             [max(each.ordered_codes, default=0) for each in self.features]
         )
         for place, feature in enumerate(self.features):
-            wording = model.policy.wording.get(feature.name)
-            if wording and wording.fixed:
+            if model.wording(feature.name).fixed:
                 continue
             if feature.type == "category":
                 masks = boxes.levels[:, place].tolist()

@@ -71,7 +71,7 @@ class Wordings(dict[int, Reason]):
     def __missing__(self, reason: int) -> Reason:
         router, (cell, kind) = self.router, divmod(reason, KINDS)
         feature = router.features[router.cell_feature[cell]]
-        wording = self.policy.wording.get(feature.name, Wording())
+        wording = router.model.wording(feature.name)
         bound, code = router.cell_low[cell], router.cell_bit[cell] - 1
         rule = self.policy.knock_outs[self.approvals.fired[cell]] if kind == KNOCK_OUT else None
         if rule and not np.isnan(bound):  # an amount, beyond one of the rule's limits
@@ -129,6 +129,6 @@ def _level_fact(feature: Feature, code: int, wording: Wording) -> _Fact:
     if level in feature.meaningless_levels:
         return _Fact("value", f"is not available (reported as {level})", phrase)
     text, is_category = f"is {feature.level_text(code)}", feature.type == "category"
-    if feature.levels == ("0", "1") and level not in feature.special:
+    if feature.is_zero_or_one and level not in feature.special:
         return _Fact("value", text, phrase, is_category, "is yes" if level == "1" else "is no")
     return _Fact("value", text, phrase, is_category)

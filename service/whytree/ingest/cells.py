@@ -94,6 +94,10 @@ class Cells:
     def are_numbers(self) -> Bools:
         return self.readable["."] | self.readable[","]
 
+    @cached_property
+    def are_filled(self) -> Bools:
+        return (self.bare != "").to_numpy()
+
     def matching(self, pattern: str, among: Bools) -> Bools:
         found = np.zeros(len(among), bool)
         if among.all():

@@ -185,7 +185,7 @@ def _may_be_thousands(cells: Cells) -> bool:
 
 def _is_mostly(cells: Cells, entries: Bools) -> bool:
     """Of the filled rows, and with more values than a list of plans or bands would have."""
-    filled = cells.counts @ (cells.bare != "").to_numpy()
+    filled = cells.counts @ cells.are_filled
     is_varied = cells.bare.filter(entries).head(10_000).n_unique() > _MANY_AMOUNTS
     is_varied |= bool(cells.matching(GROUPED, entries).any())
     return bool(2 * (cells.counts @ entries) > filled and is_varied)
@@ -198,7 +198,7 @@ def blank_words_in(cells: Cells) -> set[str]:
     others = ~cells.are_numbers & ~cells.bare_dashes
     if not (is_word := cells.matching(_NOT_AVAILABLE, others)).any():
         return set()
-    is_text = others & ~is_word & (cells.bare != "").to_numpy()
+    is_text = others & ~is_word & cells.are_filled
     if cells.counts @ is_text >= cells.counts @ cells.are_numbers:
         return set()
     return set(map(text_key, cells.bare.filter(is_word).unique()))

@@ -125,11 +125,7 @@ class Survey:
         options = self.column_options.get(name, ColumnOptions())
         is_decision = (target.task if target else self.options.task or "decision") == "decision"
         unnamed = name in self.table.unnamed
-        if (
-            unnamed
-            and cells.is_text
-            and 0 < cells.counts @ (cells.bare != "").to_numpy() < 0.2 * cells.rows
-        ):
+        if unnamed and cells.is_text and 0 < cells.counts @ cells.are_filled < 0.2 * cells.rows:
             finding.objection = guards.SIDE_NOTES
         elif looks_like_dates(cells):
             finding.objection = guards.DATE

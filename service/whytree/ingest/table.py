@@ -23,7 +23,7 @@ class Wanted:
     names: Collection[str] = ()  # they tell the header from a title
     as_text: Collection[str] = ()  # to be kept as they were written
     decimal_commas: Collection[str] = ()  # in text, their `1.299` may not be what it seems
-    is_code: Callable[[str], bool] = lambda name: False  # so are these
+    is_code: Callable[[str], bool] = lambda name: False  # by name: more to keep as written
     # For applicants: a row that cannot be read keeps its place, and only `names` are kept.
     every_row: bool = False
     known_texts: Collection[str] = ()  # values of a model, whatever they look like

@@ -102,6 +102,11 @@ class Feature(Frozen):
         return self.type == "number" or self.coded
 
     @property
+    def is_zero_or_one(self) -> bool:
+        """Its levels read as no and yes, so they need no meaning."""
+        return self.levels == ("0", "1")
+
+    @property
     def blank_texts(self) -> frozenset[str]:
         if not self.is_numeric:
             return BLANK_IN_TEXT.union(self.blank_words)

@@ -117,7 +117,7 @@ def _needs_words(model: Model, feature: Feature, reason: Reason) -> bool:
     """A label is enough, but for a blank or a code that has no meaning."""
     wording = model.wording(feature.name)
     is_bare_code = reason.level in feature.meaningless_levels or (
-        feature.coded and feature.levels != ("0", "1") and reason.level not in feature.special
+        feature.coded and not feature.is_zero_or_one and reason.level not in feature.special
     )
     is_bare_blank = reason.kind == "missing" and not wording.blank_means
     is_clear = wording.label and not is_bare_blank and not (reason.level and is_bare_code)
