@@ -164,7 +164,42 @@ def test_sql_never_takes_text_for_a_number(server, junk):
     ]
 
 
-def test_pmml_decides_as_the_service_does(server, case):
+def on_pmml4s(pmml, rows, target):
+    import pypmml
+
+    filled = [{name: value for name, value in row.items() if value is not None} for row in rows]
+    results = json.loads(pypmml.Model.fromString(pmml).predict(json.dumps(filled)))
+    found = [result.get(f"predicted_{target}") for result in results]
+    return [None if each != each or each == "NaN" else each for each in found]
+
+
+def on_jpmml(pmml, rows, target):
+    from jpmml_evaluator import make_evaluator
+
+    evaluator = make_evaluator(pmml.encode(), backend="py4j")
+    return [evaluator.evaluate(row)[target] for row in rows]
+
+
+def test_sql_reads_a_postgres_real_as_it_was_written(server, loans, postgres):
+    rules = [{"feature": "debt_ratio", "at_least": 43.1}, {"feature": "income", "below": 70000.1}]
+    model = server.revise(loans, knock_outs=rules)
+    applicants = [
+        APPROVED | {"debt_ratio": ratio, "income": income}
+        for ratio in (43, 43.1, 43.2)
+        for income in (70000, 70000.1)
+    ]
+    with psycopg.connect(postgres.new_database()) as database:
+        kinds = [f"{name} {'text' if name == 'housing' else 'real'}" for name in APPROVED]
+        database.execute(f"CREATE TABLE applicants ({', '.join(kinds)})")
+        for each in applicants:
+            database.execute("INSERT INTO applicants VALUES (%s, %s, %s, %s, %s)", [*each.values()])
+        found = [row[-1] for row in database.execute(server.export(model, "sql"))]
+    assert found == [server.predict(model, each, record=False)["decision"] for each in applicants]
+    assert found.count("approved") == 1
+
+
+@pytest.mark.parametrize("evaluate", [on_pmml4s, on_jpmml])
+def test_pmml_decides_as_the_service_does(server, case, evaluate):
     model, rows, numeric, expected = case
     if any(each["type"] == "number" and each["name"] not in numeric for each in model["inputs"]):
         assert (
@@ -174,18 +209,8 @@ def test_pmml_decides_as_the_service_does(server, case):
         return
     if not shutil.which("java"):
         pytest.skip("the PMML evaluator needs Java")
-    import pypmml
-
-    evaluator = pypmml.Model.fromString(server.export(model, "pmml"))
-    results = json.loads(
-        evaluator.predict(
-            json.dumps([{k: v for k, v in row.items() if v is not None} for row in rows])
-        )
-    )
-    name = "predicted_decision" if model["task"] == "decision" else "predicted_prediction"
-    assert [
-        None if (each := result.get(name)) != each or each == "NaN" else each for result in results
-    ] == expected
+    target = "decision" if model["task"] == "decision" else "prediction"
+    assert evaluate(server.export(model, "pmml"), rows, target) == expected
 
 
 def test_the_other_formats_keep_users_text_as_text(server, case):

@@ -51,7 +51,8 @@ def model_as_pmml(model: Model) -> str:
         for feature in categories:
             field = add(derived, "DerivedField", name=_field(feature, model), **_typed(False))
             lowered = add(field, "Apply", function="lowercase", mapMissingTo="")
-            add(add(lowered, "Apply", function="trimBlanks"), "FieldRef", field=feature.name)
+            trimmed = add(lowered, "Apply", function="trimBlanks", mapMissingTo="")
+            add(trimmed, "FieldRef", field=feature.name)
     _add_nodes(tree, model)
     text = document(root)
     if NOT_IN_XML.search(text):

@@ -16,6 +16,9 @@ from whytree.tree.features import BLANK, Feature
 from whytree.tree.model import Model
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+# PostgreSQL widens a `real` of 43.1 to 43.099998, but writes it as 43.1, so there a number is read
+# from its text. SQLite has only doubles, and writes them with too few digits.
+_REAL_IS_DOUBLE = "CAST(0.1 AS REAL) = CAST(0.1 AS DOUBLE PRECISION)"
 
 
 def model_as_sql(model: Model) -> str:
@@ -84,7 +87,11 @@ def _readings(feature: Feature, place: int) -> list[str]:
         f"{text} NOT LIKE '%.%.%'",
         f"SUBSTR(LTRIM({unsigned}, '.'), 1, 1) NOT IN ('', 'e')",
     ]
-    number = f"CASE {bands}WHEN {' AND '.join(shape)} THEN CAST({column} AS DOUBLE PRECISION) END"
+    amount = (
+        f"CASE WHEN {_REAL_IS_DOUBLE} THEN CAST({column} AS DOUBLE PRECISION) "
+        f"ELSE CAST({text} AS DOUBLE PRECISION) END"
+    )
+    number = f"CASE {bands}WHEN {' AND '.join(shape)} THEN {amount} END"
     return [f"{text} AS text_{place}", f"{number} AS number_{place}"]
 
 
