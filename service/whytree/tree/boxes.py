@@ -4,12 +4,14 @@ A set of levels is a bit mask. Bit 0 stands for values that training never saw, 
 and so on by level code.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from whytree.tree.types import Bools, Floats, Ints
+
+_PAIRS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -73,21 +75,49 @@ class Boxes:
         Gives the leaf on the first side of the fork that parts them, the other, and the feature.
         Only the features marked in `across` are tried.
         """
+        pairs = self.sides_of_forks(across)
+        one, other, feature = np.hstack([pairs[:, :0], *self.neighbours_below(pairs)])
+        return one, other, feature
+
+    def sides_of_forks(self, across: Bools) -> Ints:
+        """As `pairs` for `neighbours_below`, for the features marked in `across`."""
         forks = self.forks
         splits = np.flatnonzero(forks.first >= 0)
         splits = splits[across[forks.feature[splits]]]
-        pairs = np.array([forks.first[splits], forks.second[splits], forks.feature[splits]])
-        for side in (0, 1):
-            settled = [pairs[:, :0]]
-            while pairs.size:
-                is_leaf = forks.first[pairs[side]] < 0
-                settled.append(pairs[:, is_leaf])
-                parents = pairs[side, ~is_leaf]
-                pairs, asked = np.tile(pairs[:, ~is_leaf], 2), np.tile(forks.feature[parents], 2)
-                pairs[side] = np.concatenate([forks.first[parents], forks.second[parents]])
-                pairs = pairs[:, (asked == pairs[2]) | self._overlap(pairs[0], pairs[1], asked)]
-            pairs = np.concatenate(settled, axis=1)
-        return pairs[0], pairs[1], pairs[2]
+        return np.array([forks.first[splits], forks.second[splits], forks.feature[splits]])
+
+    def neighbours_below(
+        self, pairs: Ints, is_wanted: Callable[[Ints], Bools] | None = None
+    ) -> Iterator[Ints]:
+        """Takes each pair of nodes down to its pairs of neighbouring leaves.
+
+        `pairs` has a row for each node, one for the feature that parts them, and any more that
+        ride along. It goes depth first, so that what it has yielded can narrow `is_wanted`.
+        """
+        forks, waiting = self.forks, [pairs]
+        while waiting:
+            pairs = waiting.pop()
+            pairs = pairs[:, is_wanted(pairs)] if is_wanted else pairs
+            if pairs.shape[1] > _PAIRS_AT_ONCE:
+                waiting += np.array_split(pairs, 2, axis=1)
+                continue
+            is_leaf = forks.first[pairs[:2]] < 0
+            are_leaves = is_leaf.all(axis=0)
+            if are_leaves.any():
+                yield pairs[:, are_leaves]
+            if not are_leaves.all():
+                waiting.append(self._one_step_down(pairs[:, ~are_leaves]))
+
+    def _one_step_down(self, pairs: Ints) -> Ints:
+        """Puts each child in the place of the first node, or of the second if that is a leaf."""
+        forks = self.forks
+        pairs = pairs.repeat(2, axis=1)
+        place = np.arange(pairs.shape[1])
+        side = (forks.first[pairs[0]] < 0).astype(np.intp)
+        parent = pairs[side, place]
+        pairs[side, place] = np.where(place % 2, forks.second[parent], forks.first[parent])
+        asked = forks.feature[parent]
+        return pairs[:, (asked == pairs[2]) | self._overlap(pairs[0], pairs[1], asked)]
 
     def _overlap(self, one: Ints, other: Ints, feature: Ints) -> Bools:
         low = np.maximum(self.low[one, feature], self.low[other, feature])

@@ -123,9 +123,10 @@ def _tree_disfavours_elderly(decider: Decider, place: int) -> bool:
     younger |= low < np.minimum(high, _ELDERLY)
     elderly |= np.maximum(low, _ELDERLY) < high
     risk = np.array([node.value[1] for node in decider.model.nodes])
-    one, other, _ = boxes.neighbours(np.arange(len(features)) == place)
-    old, young = np.append(one, other), np.append(other, one)
-    return bool((elderly[old] & younger[young] & (risk[old] > risk[young])).any())
+    yes, no, asked = boxes.sides_of_forks(np.arange(len(features)) == place)
+    sides = np.hstack([[yes, no, asked], [no, yes, asked]])
+    found = boxes.neighbours_below(sides, lambda pairs: elderly[pairs[0]] & younger[pairs[1]])
+    return any((risk[old] > risk[young]).any() for old, young, _ in found)
 
 
 def _rule_declines_elderly(decider: Decider, feature: Feature) -> bool:
