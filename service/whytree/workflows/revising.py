@@ -186,23 +186,23 @@ def _knock_outs(
 
 def _with_levels(feature: Feature, rule: NewKnockOut) -> Feature:
     """A rule may name values that training never saw, such as those that were always refused."""
-    levels = list(feature.levels)
+    levels, known = list(feature.levels), set(level_codes(feature.levels))
+    special = {text_key(code): code for code in feature.special}
     for value in (*rule.one_of, *rule.otherwise):
-        if text_key(value) in BLANK_IN_TEXT:
+        key = text_key(value)
+        if key in BLANK_IN_TEXT:
             raise _invalid(feature.name, "lists a blank as a value. Use `missing`")
-        if text_key(value) not in level_codes(levels):
-            if feature.type == "number" and text_key(value) not in map(text_key, feature.special):
-                raise _invalid(
-                    feature.name,
-                    f"is a number, and {shown(value)} is none of its special values. Use `below` "
-                    "or `at_least`",
-                )
-            levels.append(
-                next(
-                    (code for code in feature.special if text_key(code) == text_key(value)),
-                    tidy(value),
-                )
+        is_known = key in known or (key in TRUTH and key in level_codes(levels))
+        known.add(key)
+        if is_known:
+            continue
+        if feature.type == "number" and key not in special:
+            raise _invalid(
+                feature.name,
+                f"is a number, and {shown(value)} is none of its special values. Use `below` "
+                "or `at_least`",
             )
+        levels.append(special.get(key, tidy(value)))
     if len(levels) == 1 and feature.type == "category" and is_truth([text_key(levels[0])]):
         levels.append("no" if TRUTH[text_key(levels[0])] else "yes")
     if len(levels) > MAX_LEVELS:
