@@ -7,10 +7,27 @@ from pydantic import ValidationError
 
 from whytree.errors import InvalidInput
 from whytree.tree.model import ID_PATTERN, Model
+from whytree.tree.nodes import MAX_LEAVES, Node, tree_too_large
+
+MAX_MODEL_BYTES = 64 << 20
+_MOST_ROWS = 10**12  # so that the sum over all leaves fits in 64 bits
 
 
 def dump_model(model: Model) -> bytes:
-    return orjson.dumps({"id": model.id, **model.content()}, option=orjson.OPT_INDENT_2) + b"\n"
+    document = {"id": model.id, **model.content()}
+    return orjson.dumps(document, Node.content, orjson.OPT_INDENT_2) + b"\n"
+
+
+def check_new_model(model: Model, document: bytes) -> None:
+    """The limits for a new model, be it trained, revised or imported."""
+    if len(model.leaves) > MAX_LEAVES:
+        raise tree_too_large(f"has over {MAX_LEAVES:,} leaves")
+    if len(document) > MAX_MODEL_BYTES:
+        raise tree_too_large(f"takes over {MAX_MODEL_BYTES >> 20} MiB as JSON")
+    if max(node.rows for node in model.nodes) > _MOST_ROWS:
+        raise _invalid(f"a node has over {_MOST_ROWS:,} rows")
+    if "\0" in model.target:  # PostgreSQL cannot list it
+        raise _invalid("the name of its target holds a NUL character")
 
 
 def load_model(data: bytes) -> Model:
@@ -18,6 +35,8 @@ def load_model(data: bytes) -> Model:
     try:
         document = orjson.loads(data)
     except orjson.JSONDecodeError as error:
+        if "memory" in error.msg:  # orjson has no error of its own for that
+            raise MemoryError from None
         raise _invalid(f"it is not JSON ({error})") from None
     if not isinstance(document, dict) or "format_version" not in document:
         raise _invalid("it has no format_version")

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from whytree.errors import InvalidInput
 from whytree.learn.growing import Limits, grow
 from whytree.learn.monotone import made_monotone
 from whytree.learn.problem import Fit, Problem
 from whytree.learn.pruning import pruned
 from whytree.learn.thresholds import with_thresholds
-from whytree.tree.nodes import MAX_LEAVES
+from whytree.tree.nodes import MAX_LEAVES, tree_too_large
 from whytree.tree.types import Ints
 
 _ROWS_TOGETHER = 200_000  # small trees share array calls; large ones would only share memory
@@ -36,11 +35,7 @@ def _fit_together(problem: Problem, row_sets: list[Ints]) -> list[Fit]:
         unpruned = with_thresholds(forest.only(index), problem.features, settings.thresholds)
         tree = pruned(unpruned, settings.ccp_alpha)
         if len(tree) > 2 * MAX_LEAVES:
-            raise InvalidInput(
-                "tree_too_large",
-                f"The tree has over {MAX_LEAVES:,} leaves, which is the limit. Set `max_depth`, "
-                "`max_leaves` or `min_leaf_rows`.",
-            )
+            raise tree_too_large(f"has over {MAX_LEAVES:,} leaves")
         estimate = made_monotone(tree.value, tree, problem.data, directions)
         fits.append(Fit(tree, estimate, directions, unpruned))
     return fits

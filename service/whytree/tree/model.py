@@ -33,15 +33,20 @@ class Model(Frozen):
     revises: str | None = Field(None, pattern=f"^{ID_PATTERN}$")
 
     def content(self) -> dict[str, Any]:
+        """For a JSON writer that has `Node.content` as its `default`."""
         # Leaving defaults out keeps ids stable when a later release adds an optional field.
-        return self.model_dump(mode="json", exclude_defaults=True)
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"nodes"})
+        fields["nodes"] = self.nodes
+        return {name: fields[name] for name in Model.model_fields if name in fields}
 
     def with_fields(self, **changes: object) -> "Model":
         return Model(**{name: getattr(self, name) for name in Model.model_fields} | changes)
 
     @cached_property
     def id(self) -> str:
-        canonical = json.dumps(self.content(), sort_keys=True, separators=(",", ":"))
+        canonical = json.dumps(
+            self.content(), sort_keys=True, separators=(",", ":"), default=Node.content
+        )
         return hashlib.sha256(canonical.encode()).hexdigest()[:24]
 
     @property
@@ -176,8 +181,6 @@ class Model(Frozen):
             if self.labels and (min(node.value) < 0 or abs(sum(node.value) - 1) > 1e-9):
                 yield f"node {index} has shares that do not add up to 1"
             if (question := node.question) is None:
-                if (node.yes, node.no) != (None, None):
-                    yield f"node {index} has children and no question"
                 continue
             waiting += [(node.no, depth + 1), (node.yes, depth + 1)]
             if question.feature not in levels:

@@ -1,13 +1,24 @@
 """The flat node list of a fitted tree."""
 
-from pydantic import Field
+from typing import Any, Self
 
+from pydantic import Field, model_validator
+
+from whytree.errors import InvalidInput
 from whytree.tree.features import BLANK, Feature
 from whytree.tree.types import Frozen, Weight
 
 MAX_DEPTH = 100
-MAX_LEAVES = 200_000
+MAX_LEAVES = 50_000  # of a new model; release 0.1.0 stored up to 200,000
 MAX_AUTO_LEAVES = 256
+
+
+def tree_too_large(fault: str) -> InvalidInput:
+    return InvalidInput(
+        "tree_too_large",
+        f"The tree {fault}, which is the limit. Train it with `max_depth`, `max_leaves` or "
+        "`min_leaf_rows`.",
+    )
 
 
 class Question(Frozen):
@@ -37,3 +48,15 @@ class Node(Frozen):
     value: tuple[float, ...] = Field(
         description="The estimated share of each label, or for regression the one prediction."
     )
+
+    # These two are Python calls for each node on purpose. One native call over a large tree would
+    # hold the interpreter lock, and so every decision, for a third of a second.
+
+    def content(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @model_validator(mode="after")
+    def _children_have_a_question(self) -> Self:
+        if self.question is None and (self.yes, self.no) != (None, None):
+            raise ValueError("it has children and no question")
+        return self
