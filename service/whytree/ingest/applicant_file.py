@@ -8,7 +8,7 @@ import polars as pl
 from whytree.errors import InvalidInput
 from whytree.ingest.amounts import Mark
 from whytree.ingest.cells import Cells
-from whytree.ingest.conversion import INVALID, Converter
+from whytree.ingest.conversion import INVALID, MAX_TEXT, Converter
 from whytree.ingest.files import read_table
 from whytree.ingest.names import shown, suggestion
 from whytree.ingest.options import FileOptions
@@ -61,12 +61,18 @@ def convert_columns(table: Table, features: Sequence[Feature]) -> Applicants:
         )
         if feature.type == "number" and mark == "." and not (table.decimal or proven):
             doubtful |= cells.mixes_thousands_and_units
-        return Converter(feature).convert(cells, mark, doubtful)
+        converter = Converter(feature)
+        column = converter.convert(cells, mark, doubtful)
+        if feature.type == "category" and cells.is_text and column.levels is not None:
+            too_long = (cells.entries.str.len_chars() > converter.longest_text).to_numpy()
+            if too_long.any():
+                column.levels[cells.by_row(too_long)] = INVALID
+        return column
 
     columns = map_threads(convert, pairs, size)
     errors: dict[int, InvalidInput] = {}
     for feature, column in reversed(list(zip(features, columns, strict=True))):
-        if column.amounts is not None and column.levels is not None:
+        if column.levels is not None:
             invalid = np.flatnonzero(column.levels == INVALID)
             column.levels[invalid] = UNSEEN
             advice = " If a mark may be for decimals or for thousands, set `decimal`."
@@ -91,7 +97,9 @@ def _mark(table: Table, feature: Feature, own: set[Mark], proven: set[Mark]) -> 
 def invalid_value(feature: Feature, advice: str = "") -> InvalidInput:
     if feature.type == "category":
         return InvalidInput(
-            "invalid_value", f"{shown(feature.name)} must be text, a number, true, false or null."
+            "invalid_value",
+            f"{shown(feature.name)} must be text of up to {MAX_TEXT:,} characters, a number, true, "
+            "false or null.",
         )
     unit = f" (its unit is {feature.unit})" if feature.unit else ""
     others = (

@@ -19,15 +19,16 @@ from whytree.tree.features import AMOUNT, BLANK, MAX_AMOUNT, UNSEEN, Feature, nu
 from whytree.tree.routing import Values
 from whytree.tree.spelling import text_key
 
-MAX_TEXT = 1000
 MAX_INTEGER = 2**63  # a longer one could not be echoed or stored as JSON
 _ABSENT = object()
 _NO_VALUE = (math.nan, INVALID)
 
 
 class ApplicantReader:
-    def __init__(self, features: Sequence[Feature]) -> None:
-        self.features = features
+    """With `are_stored`, no text is refused for its form: a file once gave it a decision."""
+
+    def __init__(self, features: Sequence[Feature], are_stored: bool = False) -> None:
+        self.features, self._are_stored = features, are_stored
         self._converters = [Converter(feature) for feature in features]
         self._ordinary = [
             each.feature.type == "number" and not each.special_amounts for each in self._converters
@@ -63,7 +64,8 @@ class ApplicantReader:
     def _read(self, place: int, value: object) -> tuple[float, int]:
         converter = self._converters[place]
         if isinstance(value, str):
-            return self._read_text(place, value) if len(value) <= MAX_TEXT else _NO_VALUE
+            fits = len(value) <= converter.longest_text or self._are_stored
+            return self._read_text(place, value) if fits else _NO_VALUE
         if value is None:
             return math.nan, BLANK
         limit = MAX_INTEGER - 1 if isinstance(value, int) else MAX_AMOUNT
@@ -82,7 +84,7 @@ class ApplicantReader:
         converter = self._converters[place]
         feature = converter.feature
         # A program sends "NaN" when its arithmetic failed, and null when it has no value.
-        if text_key(text) == "nan" or "\0" in text:
+        if (text_key(text) == "nan" or "\0" in text) and not self._are_stored:
             return _NO_VALUE
         if feature.type == "category":
             return math.nan, converter.category(text)

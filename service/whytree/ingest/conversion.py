@@ -22,6 +22,7 @@ from whytree.tree.spelling import (
 from whytree.tree.types import Bools, Floats
 
 INVALID = -3  # stands among the level codes for a cell that cannot be read
+MAX_TEXT = 1000
 
 
 class Converter:
@@ -38,6 +39,11 @@ class Converter:
     @cached_property
     def special_amounts(self) -> dict[float, int]:
         return {float(key): code for key, code in self._codes.items() if PLAIN.fullmatch(key)}
+
+    @cached_property
+    def longest_text(self) -> int:
+        """Of an applicant's value. It is recorded, so it needs a limit."""
+        return max([MAX_TEXT, *map(len, self.feature.levels)])
 
     def category(self, text: str) -> int:
         key = text_key(text)
