@@ -21,6 +21,27 @@ def loans(server):
     return server.train_loans()
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    """The settings for a new store of each kind."""
+    return _new_database(request)
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgres"])
+def on_each_database(request, tmp_path_factory):
+    """A shared server. Each test uses models, aliases and references of its own."""
+    from tests.live import Server
+
+    with Server(tmp_path_factory.mktemp(request.param), **_new_database(request)) as running:
+        yield running
+
+
+def _new_database(request):
+    if request.param == "sqlite":
+        return {}
+    return {"database_url": request.getfixturevalue("postgres").new_database()}
+
+
 @pytest.fixture(scope="session")
 def postgres():
     from tests.live import Postgres

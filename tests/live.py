@@ -11,11 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import httpx
 import psutil
+import pytest
+from sqlalchemy import text
+
+from whytree.storage.store import database_at
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
@@ -40,6 +45,9 @@ CREDITOR = {
     "agency_name": "Example Agency",
     "agency_address": "2 Example Street",
 }
+RELEASED_COMMIT = "243d414"
+ASYNC = {"Prefer": "respond-async"}
+_CUTOFFS = count(4001)
 
 
 def free_port():
@@ -54,6 +62,10 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.05)
     return result
+
+
+def many_loans(times):
+    return LOANS + LOANS.partition(b"\n")[2] * (times - 1)
 
 
 def clean_environment(**settings):
@@ -112,7 +124,8 @@ class Server(httpx.Client):
         self.settings = {"store": self.store, "port": self.port} | settings
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__(base_url=self.url, timeout=300, trust_env=False)
-        self.folder.mkdir(exist_ok=True)
+        self.temporary = self.folder / "temporary"
+        self.temporary.mkdir(parents=True, exist_ok=True)
         self.start()
 
     def start(self):
@@ -120,7 +133,7 @@ class Server(httpx.Client):
             self.process = subprocess.Popen(
                 self.command,
                 cwd=self.folder,
-                env=clean_environment(**self.settings),
+                env=clean_environment(**self.settings) | {"TMPDIR": str(self.temporary)},
                 stdout=log,
                 stderr=log,
             )
@@ -173,6 +186,37 @@ class Server(httpx.Client):
     def train_loans(self, **options):
         return self.train(LOANS, "defaulted", **{"max_depth": 4, "min_leaf_rows": 20} | options)
 
+    def own_model(self, **revision):
+        """One that no other test has."""
+        return self.revise(self.train_loans(), cutoff=next(_CUTOFFS) / 10_000, **revision)
+
+    def exported(self, **filters):
+        return rows_of(ok(self.get("/decisions/export", params=filters)))
+
+    @property
+    def location(self):
+        return self.settings.get("database_url") or str(self.store)
+
+    def sql(self, statement, **parameters):
+        """Behind the service's back. Gives the first value, if there is one."""
+        with closing(database_at(self.location, False)) as database, database.reading() as open_:
+            result = open_.execute(text(statement), parameters)
+            value = result.scalar() if result.returns_rows else None
+            open_.commit()
+        return value
+
+    def stored_rows(self, model):
+        """Be they records or not."""
+        return self.sql("SELECT count(*) FROM decisions WHERE model = :id", id=model["id"])
+
+    def begin_upload(self, path, data, sent=None, **fields):
+        """Sends that many bytes, or all. Gives the open socket, and the bytes that are left."""
+        request = self.build_request("POST", path, files={"file": data}, data=fields)
+        head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
+        body, connection = request.read(), socket.create_connection(("127.0.0.1", self.port), 60)
+        connection.sendall(f"POST {path} HTTP/1.1\r\n{head}\r\n".encode() + body[:sent])
+        return connection, body[len(body[:sent]) :]
+
     def try_predicting(self, model, features, headers=None, **fields):
         name = model if isinstance(model, str) else model["id"]
         return self.post(
@@ -204,6 +248,20 @@ class Server(httpx.Client):
             return state if state["state"] not in ("queued", "running") else None
 
         return wait_for(ended, 120)
+
+
+@contextmanager
+def dask(*arguments, **environment):
+    process = subprocess.Popen(
+        [BIN / "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"],
+        env=os.environ | environment,
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
 
 
 class Postgres:
@@ -245,6 +303,29 @@ class Postgres:
         name = f"test{self.databases}"
         self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "test", name)
         return f"postgresql://test@127.0.0.1:{self.port}/{name}"
+
+    @contextmanager
+    def behind_pgbouncer(self):
+        """The URL of a new database, through a pool of two sessions in transaction mode."""
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        if not program:
+            pytest.skip("PgBouncer is not installed")
+        url, port = self.new_database(), free_port()
+        settings = Path(self.folder, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port} user=test\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n"
+        )
+        log = Path(self.folder, "pgbouncer.log")
+        with log.open("wb") as out:
+            process = subprocess.Popen([program, settings], user=self.user, stderr=out)
+        try:
+            wait_for(lambda: "process up" in log.read_text())
+            yield url.replace(f":{self.port}/", f":{port}/")
+        finally:
+            process.kill()
+            process.wait()
 
     def close(self):
         self.crash()

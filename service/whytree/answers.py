@@ -1,7 +1,7 @@
 """The bodies that the service answers with. The client shares them: import only pydantic."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -81,6 +81,9 @@ class Erasure(BaseModel):
     at: datetime
     by: str
     why: str
+    completed_at: datetime | None = Field(
+        description="When the values had left the store's files. Null until then."
+    )
 
 
 class Release(BaseModel):
@@ -93,6 +96,8 @@ class Release(BaseModel):
     at: datetime
     by: str
     why: str | None
+    undoes: int | None = Field(description="For a rollback, the number of the move that it undid.")
+    forced: bool = Field(description="Whether `force` overrode the check that the model fits.")
 
 
 class Record(Answer):
@@ -130,6 +135,7 @@ class Notice(BaseModel):
     by: str
     form: Literal["us", "eu"]
     review: int = Field(description="The last review that it tells of, or 0.")
+    details: dict[str, Any] = Field(description="As sent. The next notice starts from them.")
     text: str
     html: str
 

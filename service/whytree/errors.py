@@ -50,6 +50,12 @@ class TooLarge(WhytreeError):
     status = 413
 
 
+class TooSlow(WhytreeError):
+    """An upload that stopped arriving."""
+
+    status = 408
+
+
 class Busy(WhytreeError):
     """Too much work is waiting; try again later."""
 

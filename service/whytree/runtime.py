@@ -1,6 +1,20 @@
-"""Tuning for a process that has finished starting."""
+"""Setting up a process that has finished starting."""
 
 import gc
+import multiprocessing
+import threading
+from collections.abc import Callable
+
+
+def when_the_parent_ends(action: Callable[[], object]) -> None:
+    """However it ends. Nothing happens in a process that `multiprocessing` did not start."""
+    if parent := multiprocessing.parent_process():
+
+        def watch() -> None:
+            parent.join()
+            action()
+
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def settle_garbage_collector() -> None:

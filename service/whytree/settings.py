@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     separate_release: bool = False
     access_log: bool = True
     max_upload_bytes: int = Field(4 << 30, ge=1)
+    upload_silence_seconds: float = Field(30, gt=0)
     max_json_bytes: int = Field(1 << 20, ge=1)
     max_queued_jobs: int = Field(16, ge=0)
     job_processes: int = Field(2, ge=1)

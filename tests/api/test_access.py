@@ -47,7 +47,7 @@ def test_every_route_refuses_a_missing_key_and_a_wrong_role(keyed, method, path,
     [
         (None, "/models", 401),
         ("audit", "/models", 403),
-        ("audit", "/predict", 403),
+        ("decide", "/models/a/revisions", 403),
         ("train", "/models", 413),
         ("decide", "/predict", 413),
         ("train", "/models/a/revisions", 413),

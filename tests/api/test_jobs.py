@@ -1,14 +1,12 @@
+import os
 import signal
-import tempfile
-from pathlib import Path
 
 import psutil
 import pytest
 
 from benchmarks.data import mixed_table
-from tests.live import DECLINED, LOANS, Server, ok, refused, rows_of, wait_for
+from tests.live import ASYNC, DECLINED, LOANS, Server, ok, refused, rows_of, wait_for
 
-ASYNC = {"Prefer": "respond-async"}
 SLOW = mixed_table(60_000).write_csv().encode()
 
 
@@ -96,11 +94,13 @@ def test_a_stopped_server_leaves_no_job_hanging_and_no_upload_behind(tmp_path):
         server.start()
         assert ok(server.get(f"/jobs/{job['id']}"))["error"]["code"] == "server_stopped"
         wait_until_fitting(server, start_slow_training(server))
-        workers, uploads = server.job_processes(), f"whytree-uploads-{server.process.pid}-*"
+        workers = server.job_processes()
         server.stop(signal.SIGKILL)
-        assert list(Path(tempfile.gettempdir()).glob(uploads))
+        (upload,) = server.temporary.glob("*/file")
+        # As in a container, where the next server has the same process id.
+        upload.parent.rename(server.temporary / f"whytree-uploads-{os.getpid()}-x")
         server.start()
-        assert not list(Path(tempfile.gettempdir()).glob(uploads))
+        assert not list(server.temporary.glob("*/file"))
         wait_for(
             lambda: (
                 not any(

@@ -17,8 +17,6 @@ def test_the_whole_story(tmp_path):
         assert (
             refused(server.get(f"{path}/notice"), 409, "creditor_name") == "creditor_details_needed"
         )
-        ok(server.put("/notice-settings", json={"creditor_name": "A", "creditor_address": "B"}))
-        refused(server.get(f"{path}/notice"), 409, "agency_name")
         ok(server.put("/notice-settings", json=CREDITOR))
         notice = ok(server.get(f"{path}/notice"))
         for words in (
@@ -62,7 +60,13 @@ def test_the_whole_story(tmp_path):
         bureau = {
             "name": "Example Bureau",
             "address": "3 Example Street",
-            "credit_score": {"score": "580", "date": "2026-01-05", "range": "300 to 850"},
+            "phone": "555-0100",
+            "credit_score": {
+                "score": "580",
+                "date": "2026-01-05",
+                "range": "300 to 850",
+                "key_factors": ["Late payments"],
+            },
         }
         named = ok(
             server.post(
@@ -181,23 +185,6 @@ def test_an_idempotent_batch_is_recorded_once(server):
     assert first == second
     assert len(rows_of(ok(server.get("/decisions/export", params={"model": model["id"]})))) == 2000
     refused(server.upload("/predict/batch", LOANS + b"\n", headers, model=model["id"]), 409)
-
-
-def test_erasing_is_recorded_and_leaves_no_trace_on_disk(server, loans):
-    answer = server.predict(loans, DECLINED | {"debt_ratio": 55.123456789})
-    path = f"/decisions/{answer['id']}"
-    refused(server.post(f"{path}/erasure", json={}), 422, "`why`")
-    record = ok(server.post(f"{path}/erasure", json={"why": "asked for"}))
-    assert (record["inputs"], record["erasure"]["why"], record["reason"]) == (
-        None,
-        "asked for",
-        answer["reason"],
-    )
-    assert {step["value"] for step in record["path"]} == {None}
-    assert refused(server.get(f"{path}/replay"), 409) == "inputs_erased"
-    assert not any(
-        b"55.123456789" in file.read_bytes() for file in server.store.glob("whytree.db*")
-    )
 
 
 def test_deleting_and_releasing_have_their_guards(server):

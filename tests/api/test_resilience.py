@@ -3,7 +3,6 @@
 import re
 import resource
 import signal
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +11,17 @@ from contextlib import ExitStack, contextmanager, suppress
 import httpx
 import psutil
 
-from tests.api.test_jobs import ASYNC, SLOW
+from tests.api.test_jobs import SLOW
 from tests.live import (
     APPROVED,
-    BIN,
+    ASYNC,
     DECLINED,
     LOANS,
     Server,
     as_csv,
+    dask,
     free_port,
+    many_loans,
     ok,
     refused,
     rows_of,
@@ -121,6 +122,7 @@ def test_a_record_that_cannot_be_written_gives_no_decision(tmp_path):
         server.predict(model, DECLINED)
         # To the server, a limit on file size is a full disk.
         process.rlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+        assert refused(server.get("/health"), 503, "disk") == "store_unavailable"
         assert refused(server.try_predicting(model, DECLINED), 503) == "store_unavailable"
         refused(
             server.upload("/predict/batch", LOANS[:1000].rpartition(b"\n")[0], model=model["id"]),
@@ -128,6 +130,7 @@ def test_a_record_that_cannot_be_written_gives_no_decision(tmp_path):
         )
         assert server.predict(model, DECLINED, record=False)["decision"] == "declined"
         process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        ok(server.get("/health"))
         server.predict(model, DECLINED)
         assert len(ok(server.get("/decisions"))["decisions"]) == 2
 
@@ -148,19 +151,6 @@ def test_every_worker_sees_a_move_at_once_and_metrics_add_up(tmp_path):
         assert re.search(
             r'whytree_decisions_total\{decision="approved"\} 120', ok(server.get("/metrics"))
         )
-
-
-@contextmanager
-def dask(*arguments):
-    process = subprocess.Popen(
-        [BIN / "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"],
-        stderr=subprocess.DEVNULL,
-    )
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
 
 
 def test_two_replicas_and_a_dask_cluster_survive_failures(tmp_path, postgres):
@@ -206,7 +196,7 @@ def test_two_replicas_and_a_dask_cluster_survive_failures(tmp_path, postgres):
             postgres.start()
             one.start()
             more_answers(answers)
-        batch = two.batch(new, LOANS + LOANS.partition(b"\n")[2] * 2, record=True)
+        batch = two.batch(new, many_loans(3), record=True)
         batched = [f"APP-{number:04}" for number in range(1, 2001)] * 3
         assert [row["reference"] for row in batch] == batched
         assert {answer["model"] for answer in answers.values()} == {old["id"], new["id"]}
@@ -224,3 +214,16 @@ def test_two_replicas_and_a_dask_cluster_survive_failures(tmp_path, postgres):
             ok(restored.get(f"/decisions/{each['id']}/replay"))["matches"]
             for each in answers.values()
         )
+
+
+def test_the_service_works_behind_pgbouncer_in_transaction_mode(tmp_path, postgres):
+    with (
+        postgres.behind_pgbouncer() as url,
+        Server(tmp_path, database_url=url, workers=2) as server,
+    ):
+        model = server.train_loans()
+        with ThreadPoolExecutor(8) as pool:
+            answers = list(pool.map(lambda _: server.predict(model, DECLINED), range(300)))
+        rows = server.batch(model, many_loans(5), record=True)
+        assert len(server.exported()) == len(answers) + len(rows)
+        assert "10,300 decision" in whytree("backup", tmp_path / "backup", database_url=url).stdout

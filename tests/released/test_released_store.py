@@ -4,17 +4,29 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
-from tests.live import DECLINED, ROOT, Server, as_csv, clean_environment, ok, refused, whytree
+from tests.live import (
+    DECLINED,
+    RELEASED_COMMIT,
+    ROOT,
+    Server,
+    as_csv,
+    clean_environment,
+    ok,
+    refused,
+    whytree,
+)
 from tests.released.make_store import AWKWARD_COLUMNS, awkward_rows
 from whytree.formats.model_json import dump_model, load_model
+from whytree.workflows.access import KEY_CACHE_SECONDS, create_key
+from whytree.workflows.administration import opened
 from whytree.workflows.scoring import Scorer
 
 RELEASED = Path(__file__).parent / "0.1.0"
-RELEASED_COMMIT = "243d414"
 FACTS = json.loads((RELEASED / "facts.json").read_text())
 RECORDS = FACTS["said"]["/decisions?limit=1000"]["decisions"]
 
@@ -28,13 +40,32 @@ def still_holds(then, now):
     return then == now
 
 
+COMMAND = "from whytree.cli import main; main()"
+
+
+def as_released(folder, arguments, **settings):
+    """Runs Python with the released code. Gives what it prints."""
+    archive = subprocess.run(
+        ["git", "archive", RELEASED_COMMIT, "service"], cwd=ROOT, capture_output=True
+    )
+    if archive.returncode:
+        pytest.skip(f"this checkout lacks the released commit {RELEASED_COMMIT}")
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    return subprocess.check_output(
+        [sys.executable, *arguments],
+        cwd=folder / "service",
+        env=clean_environment(**settings),
+        text=True,
+    )
+
+
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
 def upgraded(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     store, settings = shutil.copytree(RELEASED / "store", folder / "store"), {}
     if request.param == "postgres":
         settings["database_url"] = request.getfixturevalue("postgres").new_database()
-        assert whytree("restore", store, **settings).returncode == 0
+        as_released(folder, ["-c", COMMAND, "restore", store], **settings)
     with Server(folder, **settings) as server:
         server.headers["Authorization"] = f"Bearer {FACTS['keys']['live']}"
         yield server
@@ -103,20 +134,10 @@ print(whytree.__file__)
 
 
 def test_the_released_client_works(tmp_path):
-    archive = subprocess.run(
-        ["git", "archive", RELEASED_COMMIT, "service"], cwd=ROOT, capture_output=True
-    )
-    if archive.returncode:
-        pytest.skip(f"this checkout lacks the released commit {RELEASED_COMMIT}")
-    subprocess.run(["tar", "-x"], cwd=tmp_path, input=archive.stdout, check=True)
     with Server(tmp_path / "server") as server:
         ok(server.put("/notice-settings", json=FACTS["said"]["/notice-settings"]))
-        imported_from = subprocess.check_output(
-            [sys.executable, "-c", f"LOANS = {str(ROOT / 'examples/loans.csv')!r}{PROGRAM}"],
-            cwd=tmp_path / "service",
-            env=clean_environment(url=server.url),
-            text=True,
-        )
+        program = f"LOANS = {str(ROOT / 'examples/loans.csv')!r}{PROGRAM}"
+        imported_from = as_released(tmp_path, ["-c", program], url=server.url)
     assert imported_from.startswith(str(tmp_path))
 
 
@@ -158,3 +179,52 @@ def test_a_dash_is_still_a_blank_for_an_old_model(upgraded):
     ]
     dashed, blank = (upgraded.batch(model, as_csv(header, each)) for each in rows)
     assert dashed == blank
+
+
+def test_an_old_notice_hands_on_its_details_and_gives_up_its_addressee(upgraded):
+    path = f"/decisions/{FACTS['retried']['id']}"
+    plain, named = FACTS["said"][f"{path}/notices"][0], FACTS["said"][f"{path}/notices"][1]
+    ok(upgraded.post(f"{path}/reviews", json={"decision": "declined", "reasons": ["Second look"]}))
+    refused(upgraded.get(f"{path}/notice"), 409, "`bureau.phone`")
+    new = ok(upgraded.post(f"{path}/notices", json={"bureau": {"phone": "555-0100"}}))["text"]
+    assert "To: An Applicant" in new and "Example Bureau, 3 Example Street, 555-0100" in new
+    ok(upgraded.post(f"{path}/erasure", json={"why": "asked for"}))
+    kept = ok(upgraded.get(f"{path}/notices"))
+    for part in ("text", "html"):
+        assert kept[0][part] == plain[part]
+        assert kept[1][part] == named[part].replace("An Applicant", "[erased]")
+    assert "An Applicant" not in json.dumps(kept)
+
+
+def test_a_numbered_id_opens_only_for_its_caller_and_for_those_who_may_search(upgraded):
+    with opened(upgraded.location) as store:
+        keys = {role: create_key(store, f"another-{role}", [role]) for role in ("decide", "review")}
+    time.sleep(KEY_CACHE_SECONDS)
+    new = upgraded.predict(FACTS["models"]["auto"], DECLINED)
+    for role, status in (("decide", 404), ("review", 200)):
+        headers = {"Authorization": f"Bearer {keys[role]}"}
+        for part in ("", "/notices"):
+            old = upgraded.get(f"/decisions/{RECORDS[0]['id']}{part}", headers=headers)
+            assert old.status_code == status
+        ok(upgraded.get(f"/decisions/{new['id']}", headers=headers))
+
+
+def test_a_keyed_batch_that_was_left_in_part_is_completed_once(upgraded):
+    model = {"id": FACTS["models"]["ruled"]}
+    before = [row["id"] for row in upgraded.exported(model=model["id"])]
+    upgraded.sql("DELETE FROM decisions WHERE model = :id AND id > :last", **model, last=before[9])
+    applicants = as_csv([*AWKWARD_COLUMNS, "bad"], awkward_rows(30, seed=2))
+    first, second = (
+        upgraded.batch(model, applicants, record=True, headers={"Idempotency-Key": "ruled"})
+        for _ in range(2)
+    )
+    after = [row["id"] for row in upgraded.exported(model=model["id"])]
+    assert first == second and [row["id"] for row in first] == after
+    assert after[:10] == before[:10] and len(after) == len(before)
+
+
+def test_restoring_a_released_store_leaves_it_as_it_was(tmp_path, database):
+    backup = shutil.copytree(RELEASED / "store", tmp_path / "backup")
+    result = whytree("restore", backup, store=tmp_path / "new", **database)
+    assert f"{len(RECORDS)} decision(s)" in result.stdout
+    assert (backup / "whytree.db").read_bytes() == (RELEASED / "store/whytree.db").read_bytes()

@@ -1,6 +1,8 @@
 """One suite, on SQLite and on PostgreSQL."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -9,11 +11,14 @@ from sqlalchemy import event
 
 from tests.live import APPROVED, CREDITOR, DECLINED, LOANS
 from whytree.errors import Conflict, InvalidInput, NotFound
-from whytree.explain.notices import NoticeSettings
+from whytree.explain.disclosures import NoticeSettings
 from whytree.formats.model_json import dump_model
-from whytree.storage.clock import new_id_prefix, numbered_id, time_of
+from whytree.storage.aliases import Move
+from whytree.storage.batches import Finished
 from whytree.storage.copying import copy_store
-from whytree.storage.decisions import Filter
+from whytree.storage.decisions import DecisionRow
+from whytree.storage.ids import batch_ids, time_of
+from whytree.storage.search import Filter
 from whytree.storage.store import Store
 from whytree.storage.tables import metadata
 from whytree.workflows import access
@@ -30,13 +35,9 @@ MODEL, OTHER = (
 )
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def location(request, tmp_path):
-    return (
-        str(tmp_path / "store")
-        if request.param == "sqlite"
-        else request.getfixturevalue("postgres").new_database()
-    )
+@pytest.fixture
+def location(database, tmp_path):
+    return database.get("database_url", str(tmp_path / "store"))
 
 
 @pytest.fixture
@@ -52,6 +53,20 @@ def decide(catalog, features=DECLINED, count=1, key=None, reference=None):
     return Decisions(catalog).decide(
         [Application(MODEL.id, features, reference, True, "caller", key)] * count
     )
+
+
+def plain_row(reference, decision="approved", model=MODEL):
+    return DecisionRow(model.id, None, "caller", reference, decision, "e", "{}", *[None] * 4)
+
+
+def write_batch(store, rows):
+    """Gives the ids, and what commits them."""
+    prefix = store.batches.open("task", "caller", rows[0].model)
+    ids = batch_ids(prefix, list(range(len(rows))))
+    store.batches.write(
+        prefix, [(id_, *row) for id_, row in zip(ids, rows, strict=True)], {"e": "{}"}
+    )
+    return ids, lambda: store.batches.commit(Finished(rows[0].model, prefix), "caller", None)
 
 
 def in_parallel(work, count=8):
@@ -88,7 +103,7 @@ def test_models_keep_their_bytes_and_their_authors(catalog):
 
 def test_concurrent_moves_leave_an_unbroken_history(catalog):
     aliases = catalog.store.aliases
-    in_parallel(lambda at: aliases.move("live", (MODEL, OTHER)[at % 2].id, "releaser", None))
+    in_parallel(lambda at: aliases.move(Move("live", (MODEL, OTHER)[at % 2].id, "releaser")))
     history = aliases.history("live")
     assert [move.previous for move in history] == [*(move.model for move in history[1:]), None]
     assert catalog.resolve("live") == (history[0].model, False)
@@ -136,7 +151,7 @@ def test_a_job_that_has_ended_stays_ended(catalog, tmp_path):
         True,
         False,
     )
-    assert (jobs.get("job").state, b"".join(jobs.output("job"))) == ("cancelled", data)
+    assert (jobs.get("job", "caller").state, b"".join(jobs.output("job"))) == ("cancelled", data)
 
 
 def test_keys_are_stored_hashed(catalog):
@@ -151,14 +166,14 @@ def test_keys_are_stored_hashed(catalog):
 
 def test_a_backup_taken_under_load_replays_every_decision(catalog, tmp_path):
     before = [answer["id"] for answer in decide(catalog, count=300)]
-    catalog.store.aliases.move("live", MODEL.id, "releaser", None)
+    catalog.store.aliases.move(Move("live", MODEL.id, "releaser"))
     backup = Store(str(tmp_path / "backup"))
     in_parallel(
         lambda at: decide(catalog, APPROVED, 20) if at else copy_store(catalog.store, backup)
     )
     records = Records(Catalog(backup))
     restored = [row.id for page in backup.decisions.pages(Filter(), False, 128) for row in page]
-    assert restored[:300] == before and len(restored) % 20 == 0
+    assert restored[:300] == sorted(before) and len(restored) % 20 == 0
     assert all(records.replay(each).matches for each in restored)
     assert backup.aliases.all() == {"live": MODEL.id}
     with pytest.raises(Conflict, match="already holds"):
@@ -173,35 +188,100 @@ def test_a_backup_taken_under_load_replays_every_decision(catalog, tmp_path):
         Filter(model=OTHER.id),
         Filter(decision="referred", reviewed=False),
         Filter(reviewed=True),
-        Filter(since=time_of(new_id_prefix())),
+        Filter(final_decision="referred"),
+        Filter(since=datetime.now(UTC)),
     ],
 )
 def test_searches_use_indexes(catalog, wanted):
-    prefix, database = new_id_prefix(), catalog.store.database
-    rows = [
-        (
-            numbered_id(prefix, at),
-            MODEL.id,
-            None,
-            "caller",
-            f"r{at}",
-            "approved",
-            "e",
-            "{}",
-            *[None] * 4,
-        )
-        for at in range(8000)
-    ]
-    catalog.store.decisions.add(rows, {"e": "{}"})
+    store, database = catalog.store, catalog.store.database
+    rows = [plain_row(f"r{at}") for at in range(8000)]
+    store.decisions.add(rows, {"e": "{}"})
+    ids, commit = write_batch(store, rows)
+    commit()
     with database.writing() as connection:
         connection.exec_driver_sql("SELECT 1" if database.is_sqlite else "ANALYZE")
     sent = []
     event.listen(database.engine, "before_cursor_execute", lambda *call: sent.append(call[2:4]))
-    catalog.store.decisions.page(wanted, 50, rows[4000][0])
-    statement, parameters = sent[-1]
-    with database.reading() as connection:
-        explain = "EXPLAIN QUERY PLAN " if database.is_sqlite else "EXPLAIN "
-        plan = str(connection.exec_driver_sql(explain + statement, parameters).all())
-    assert not any(
-        slow in plan for slow in ("SCAN decisions", "TEMP B-TREE", "Seq Scan on decisions")
-    ), plan
+    store.decisions.page(wanted, 50, ids[20])
+    searches = [each for each in sent if "FROM decisions" in each[0]]
+    assert len(searches) >= 2
+    for statement, parameters in searches:
+        with database.reading() as connection:
+            explain = "EXPLAIN QUERY PLAN " if database.is_sqlite else "EXPLAIN "
+            plan = str(connection.exec_driver_sql(explain + statement, parameters).all())
+        assert not any(
+            slow in plan for slow in ("SCAN decisions", "TEMP B-TREE", "Seq Scan on decisions")
+        ), plan
+
+
+def test_searches_agree_with_a_plain_list_of_what_was_committed(catalog, tmp_path):
+    store, chance = catalog.store, random.Random(0)
+    committed, waiting = [], []
+    for _ in range(60):
+        model = chance.choice([MODEL, OTHER])
+        rows = [
+            plain_row(
+                chance.choice("abc"), chance.choice(["approved", "referred", "declined"]), model
+            )
+            for _ in range(chance.choice([1, 1, 5]))
+        ]
+        if len(rows) == 1 and chance.random() < 0.7:
+            committed += zip(store.decisions.add(rows, {"e": "{}"}), rows, strict=True)
+        else:
+            waiting.append((*write_batch(store, rows), rows))
+        if len(waiting) > 3:  # not in the order in which they began
+            ids, commit, rows = waiting.pop(chance.randrange(4))
+            commit()
+            committed += zip(ids, rows, strict=True)
+    final = {id_: row.decision for id_, row in committed}
+    for id_, _ in chance.choices(committed, k=40):
+        final[id_] = chance.choice(["approved", "declined"])
+        store.follow_ups.add_review(id_, None, {"by": "a", "decision": final[id_], "reasons": "[]"})
+    reviewed = {each.decision_id for each in store.follow_ups.reviews(list(final))}
+    at = {id_: time_of(store.decisions.get(id_).position) for id_ in final}
+    assert list(at.values()) == sorted(at.values())
+    choices = {
+        "reference": "abc",
+        "model": [MODEL.id, OTHER.id],
+        "decision": ["approved", "referred", "declined"],
+        "final_decision": ["approved", "referred", "declined"],
+        "reviewed": [True, False],
+        "since": list(at.values()),
+        "until": list(at.values()),
+    }
+    for _ in range(60):
+        asked = {name: chance.choice(choices[name]) for name in chance.sample(list(choices), 2)}
+        expected = []
+        for id_, row in committed:
+            facts = row._asdict() | {"final_decision": final[id_], "reviewed": id_ in reviewed}
+            in_period = (
+                asked.get("since", at[id_]) <= at[id_] < asked.get("until", datetime.now(UTC))
+            )
+            if in_period and all(facts.get(name, value) == value for name, value in asked.items()):
+                expected.append(id_)
+        for newest_first in (False, True):
+            pages = store.decisions.pages(Filter(**asked), newest_first, size=3)
+            found = [row.id for page in pages for row in page]
+            assert (found[::-1] if newest_first else found) == expected
+        assert sum(times for _, times in store.decisions.counts(Filter(**asked))) == len(expected)
+    for ids, _, _ in waiting:
+        with pytest.raises(NotFound):
+            store.decisions.get(ids[0])
+    assert copy_store(store, Store(str(tmp_path / "backup")))["decisions"] == len(committed)
+
+
+def test_an_outcome_meets_the_last_decision_and_no_unfinished_batch(catalog):
+    store = catalog.store
+    write_batch(store, [plain_row("a")])[1]()
+    decide(catalog, reference="a")
+    write_batch(store, [plain_row("a"), plain_row("b")])
+    assert store.decisions.set_outcomes([("a", True), ("b", True)]) == 1
+    ((body, _, times),) = store.decisions.outcome_counts(Filter())
+    assert "declined" in body and times == 1
+
+
+def test_a_model_that_was_just_deleted_is_unknown_and_not_damaged(catalog):
+    model_id, _ = catalog.resolve(OTHER.id)
+    Catalog(catalog.store).delete(model_id)
+    with pytest.raises(NotFound):
+        catalog.load(model_id)

@@ -1,13 +1,40 @@
 """Reading request bodies, within their limits."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import jiter
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive
+from starlette.types import Message, Receive
 
-from whytree.errors import InvalidInput, TooLarge
+from whytree.errors import InvalidInput, TooLarge, TooSlow
+
+_LEAST_BYTES_IN_TIME = 1024
+
+
+def impatient(receive: Receive, seconds: float) -> Receive:
+    """Gives up on a body that stops, or that only trickles."""
+    clock = asyncio.get_running_loop().time
+    deadline, received = clock() + seconds, 0
+
+    async def receive_in_time() -> Message:
+        nonlocal deadline, received
+        try:
+            async with asyncio.timeout_at(deadline):
+                message = await receive()
+        except TimeoutError:
+            raise TooSlow(
+                "upload_stalled",
+                f"The upload brought under {_LEAST_BYTES_IN_TIME:,} bytes in {seconds:g} seconds. "
+                "Send it again.",
+            ) from None
+        received += len(message.get("body", b""))
+        if received >= _LEAST_BYTES_IN_TIME:
+            deadline, received = clock() + seconds, 0
+        return message
+
+    return receive_in_time
 
 
 async def feed_body(

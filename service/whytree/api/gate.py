@@ -2,6 +2,8 @@
 
 import os
 import re
+import signal
+import sys
 import time
 from itertools import count
 
@@ -12,11 +14,10 @@ from starlette.types import Message, Receive, Scope, Send
 from whytree.api import predict
 from whytree.api.access import Access
 from whytree.api.problems import problem_response
-from whytree.api.routing import require
 from whytree.api.telemetry import REQUEST_ID, observe
 from whytree.errors import WhytreeError
 from whytree.faults import unexpected
-from whytree.runtime import settle_garbage_collector
+from whytree.runtime import settle_garbage_collector, when_the_parent_ends
 from whytree.settings import Settings
 from whytree.workflows.service import Service
 
@@ -53,8 +54,7 @@ class Gate:
             scope["caller"] = caller = await self._access.caller(headers, is_public)
             if caller and path == "/predict" and scope["method"] == "POST":
                 route = path
-                require(caller, predict.ROLES)
-                body = await self._predictor.answer(receive, headers, caller.name)
+                body = await self._predictor.answer(receive, headers, caller)
                 own = [_JSON, (b"content-length", b"%d" % len(body))]
                 await send_marked({"type": "http.response.start", "status": 200, "headers": own})
                 await send({"type": "http.response.body", "body": body})
@@ -86,6 +86,10 @@ class Gate:
             return await send({"type": "lifespan.startup.failed", "message": error.detail})
         self._access, self._predictor = Access(service), predict.Predictor(service)
         settle_garbage_collector()
+        # Beside a thread that builds a report, a decision waits this long a dozen times.
+        sys.setswitchinterval(0.001)
+        # An orphaned worker would keep the port, and nobody could start the service again.
+        when_the_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await service.close()

@@ -1,27 +1,26 @@
 """POST /predict. It is plain ASGI, because FastAPI's routing costs more than a decision does."""
 
-import asyncio
-from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from weakref import WeakValueDictionary
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.types import Receive
 
 from whytree.api.bodies import parse_json, read_body
+from whytree.api.lanes import Lane
 from whytree.api.problems import invalid_fields
-from whytree.api.telemetry import decision_counter
-from whytree.errors import InvalidInput, WhytreeError
-from whytree.faults import unexpected
+from whytree.api.routing import require_to_record
+from whytree.errors import InvalidInput
 from whytree.tree.types import Text
-from whytree.workflows.deciding import Application, Result
+from whytree.workflows.access import Caller
+from whytree.workflows.deciding import Application, Decisions, Slow
 from whytree.workflows.options import ModelName
 from whytree.workflows.service import Service
 
-ROLES = ["decide"]
-_MOST_AT_ONCE = 256
+_SLOW_THREADS = 4
 _PATIENCE_SECONDS = 0.02
 
 
@@ -44,59 +43,39 @@ def idempotency_key(headers: Mapping[bytes, bytes]) -> str | None:
 
 
 class Predictor:
-    """While one group of requests is being decided, the next gathers."""
+    """Models that are large or not yet loaded get a lane each, so that no other waits for them."""
 
     def __init__(self, service: Service) -> None:
-        self._decisions, self._limit = service.decisions, service.settings.max_json_bytes
-        self._waiting: list[tuple[Application, asyncio.Future[bytes]]] = []
-        self._draining: asyncio.Task[None] | None = None
-        self._thread = ThreadPoolExecutor(1, "whytree-decide")
+        self._catalog, self._limit = service.catalog, service.settings.max_json_bytes
+        quick = Decisions(self._catalog, quick_only=True)
+        self._quick_lane = Lane(quick, ThreadPoolExecutor(1, "whytree-decide"), _PATIENCE_SECONDS)
+        self._slow_lanes: WeakValueDictionary[str, Lane] = WeakValueDictionary()
+        self._slow_threads = ThreadPoolExecutor(_SLOW_THREADS, "whytree-decide-slowly")
 
-    async def answer(self, receive: Receive, headers: Mapping[bytes, bytes], caller: str) -> bytes:
+    async def answer(
+        self, receive: Receive, headers: Mapping[bytes, bytes], caller: Caller
+    ) -> bytes:
         body = await read_body(receive, headers, self._limit)
         try:
             sent = PredictRequest.model_validate(parse_json(body))
         except ValidationError as error:
             raise invalid_fields(error.errors(), PredictRequest.model_fields) from None
+        if sent.record:
+            require_to_record(caller)
         application = Application(
-            sent.model, sent.features, sent.reference, sent.record, caller, idempotency_key(headers)
+            sent.model,
+            sent.features,
+            sent.reference,
+            sent.record,
+            caller.name,
+            idempotency_key(headers),
         )
-        answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
-        self._waiting.append((application, answer))
-        if self._draining is None:
-            self._draining = asyncio.create_task(self._drain())
-        return await answer
+        result = await self._quick_lane.decide(application)
+        if isinstance(result, Slow):
+            result = await self._slow_lane(result.model).decide(application)
+        return orjson.dumps(result)
 
-    async def _drain(self) -> None:
-        recorded: Counter[str] = Counter()
-        try:
-            while group := self._waiting[:_MOST_AT_ONCE]:
-                del self._waiting[:_MOST_AT_ONCE]
-                deciding = self._thread.submit(self._decide, [each for each, _ in group])
-                try:
-                    # Serving meanwhile would only fight the thread for the interpreter lock.
-                    results = deciding.result(_PATIENCE_SECONDS)
-                except TimeoutError:  # a slow store must not stop the other routes
-                    results = await asyncio.wrap_future(deciding)
-                for (_, answer), result in zip(group, results, strict=True):
-                    if answer.done():  # its request was cancelled
-                        continue
-                    if isinstance(result, WhytreeError):
-                        answer.set_exception(result)
-                    else:
-                        answer.set_result(orjson.dumps(result))
-                        if "id" in result:
-                            recorded[result.get("decision", "prediction")] += 1
-                while recorded:
-                    decision, count = recorded.popitem()
-                    decision_counter(decision).inc(count)
-        finally:
-            self._draining = None
-
-    def _decide(self, applications: list[Application]) -> list[Result]:
-        try:
-            return self._decisions.decide(applications)
-        except Exception as error:
-            return [error if isinstance(error, WhytreeError) else unexpected(error)] * len(
-                applications
-            )
+    def _slow_lane(self, model_id: str) -> Lane:
+        """It lasts while somebody waits in it."""
+        new = Lane(Decisions(self._catalog), self._slow_threads)
+        return self._slow_lanes.setdefault(model_id, new)

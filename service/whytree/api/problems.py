@@ -14,6 +14,7 @@ from whytree.ingest.names import suggestion
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
     429: {"Retry-After": "5"},
     503: {"Retry-After": "1"},
 }

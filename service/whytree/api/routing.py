@@ -1,6 +1,6 @@
 """What every route shares: its roles, checked before its body is read, and strict JSON."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Depends, Path, Request, Response
@@ -21,11 +21,20 @@ def roles(*names: str, **more: object) -> dict[str, Any]:
     return {"x-roles": list(names or ROLES), **more}
 
 
-def require(caller: Caller, allowed: list[str]) -> None:
-    if caller.roles.isdisjoint(allowed):
+def require(caller: Caller, allowed: Sequence[str]) -> None:
+    if not caller.has_any(allowed):
         raise Forbidden(
             "wrong_role",
             f"The key {caller.name!r} lacks the role for this: {' or '.join(allowed)}.",
+        )
+
+
+def require_to_record(caller: Caller) -> None:
+    if "decide" not in caller.roles:
+        raise Forbidden(
+            "wrong_role",
+            f"The key {caller.name!r} lacks the role decide, so it may only ask a what-if. Send "
+            "`record` as false.",
         )
 
 
@@ -67,12 +76,17 @@ async def _service(request: Request) -> Service:
     return cast(Service, request.app.state.service)
 
 
-async def _caller(request: Request) -> str:
-    return cast(str, request.scope["caller"].name)
+async def _caller(request: Request) -> Caller:
+    return cast(Caller, request.scope["caller"])
+
+
+async def _caller_name(request: Request) -> str:
+    return (await _caller(request)).name
 
 
 TheService = Annotated[Service, Depends(_service)]
-CallerName = Annotated[str, Depends(_caller)]
+TheCaller = Annotated[Caller, Depends(_caller)]
+CallerName = Annotated[str, Depends(_caller_name)]
 ModelName = Annotated[
     str, Path(pattern=f"^{NAME_PATTERN}$", description="A model's id or an alias.")
 ]

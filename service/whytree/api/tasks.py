@@ -1,15 +1,18 @@
 """The way from an upload to a task, and from the task to an answer."""
 
 import asyncio
+from collections.abc import Coroutine
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from whytree.answers import Job
 from whytree.api.predict import idempotency_key
+from whytree.api.routing import require_to_record
 from whytree.api.uploads import read_form
 from whytree.workflows.jobs import Ticket
 from whytree.workflows.options import BatchOptions
@@ -47,6 +50,21 @@ class _Output(FileResponse):
             self._ticket.close()
 
 
+async def _while_connected(request: Request, work: Coroutine[Any, Any, str | None]) -> str | None:
+    """Nobody would be given the decisions of a batch whose client has hung up."""
+    running = asyncio.create_task(work)
+    hung_up = asyncio.ensure_future(request.receive())  # the body is read, so nothing else comes
+    try:
+        await asyncio.wait([running, hung_up], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        running.cancel()
+        hung_up.cancel()
+        await asyncio.gather(running, hung_up, return_exceptions=True)
+    if running.cancelled():
+        raise ClientDisconnect
+    return running.result()
+
+
 async def answer_with_task(
     request: Request,
     kind: Kind,
@@ -55,22 +73,25 @@ async def answer_with_task(
 ) -> Response:
     """`options` is either the options, or the type of those to read from the request's form."""
     service: Service = request.app.state.service
-    ticket = service.jobs.admit()
+    caller = request.scope["caller"]
+    ticket = service.jobs.admit(caller.name)
     try:
         if isinstance(options, type):
             options = await read_form(request, ticket.folder, options, files, service.settings)
+        service.jobs.enqueue(ticket)
         model = key = None
         if isinstance(options, BatchOptions):
+            if options.record:
+                require_to_record(caller)
             model, _ = await asyncio.to_thread(service.catalog.resolve, options.model)
             key = idempotency_key(dict(request.scope["headers"]))
         prefers_job = "respond-async" in ",".join(request.headers.getlist("prefer")).lower()
         is_tracked = prefers_job and kind in ("training", "batch")
-        caller = request.scope["caller"].name
         task = Task(
             kind,
             options.model_dump_json(),
             service.store.location,
-            caller,
+            caller.name,
             ticket.id,
             service.settings.max_upload_bytes,
             is_tracked,
@@ -81,7 +102,8 @@ async def answer_with_task(
             job = await service.jobs.start(task, ticket)
             headers = {"Location": f"/jobs/{job.id}", "Preference-Applied": "respond-async"}
             return Response(job.model_dump_json(), 202, headers, "application/json")
-        model = await service.jobs.run(task, ticket)
+        running = service.jobs.run(task, ticket)
+        model = await (_while_connected(request, running) if kind == "batch" else running)
     except BaseException:
         ticket.close()
         raise

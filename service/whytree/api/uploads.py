@@ -9,10 +9,11 @@ from pydantic import BaseModel, ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from whytree.api.bodies import feed_body, parse_json
+from whytree.api.bodies import feed_body, impatient, parse_json
 from whytree.api.problems import invalid_fields
-from whytree.errors import InvalidInput, TooLarge, Unavailable
+from whytree.errors import InvalidInput, TooLarge
 from whytree.settings import Settings
+from whytree.workflows.tasks import scratch_failed
 
 Options = TypeVar("Options", bound=BaseModel)
 _MOST_PARTS = 5000
@@ -95,13 +96,12 @@ async def read_form(
             }
             parser = MultipartParser(parameters[b"boundary"], callbacks)
             headers = dict(request.scope["headers"])
-            await feed_body(request.receive, headers, settings.max_upload_bytes, parser.write)
+            receive = impatient(request.receive, settings.upload_silence_seconds)
+            await feed_body(receive, headers, settings.max_upload_bytes, parser.write)
     except FormParserError:
         form.ended = False
     except OSError as error:
-        raise Unavailable(
-            "upload_failed", f"The upload could not be kept: {error.strerror}."
-        ) from None
+        raise scratch_failed(error) from None
     if not form.ended:
         raise InvalidInput(
             "invalid_request", "The multipart body is malformed or cut off. Send it again."

@@ -78,7 +78,9 @@ def serve(
 @keys.command("create")
 def create_key(
     name: Annotated[str, typer.Argument(help="Records and histories show it.")],
-    role: Annotated[list[str], typer.Option(help="decide, train, release or audit. Repeat it.")],
+    role: Annotated[
+        list[str], typer.Option(help="decide, review, train, release or audit. Repeat it.")
+    ],
     store: StoreFolder = None,
     database_url: DatabaseUrl = None,
 ) -> None:
@@ -116,7 +118,10 @@ def backup(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Copy the store as it is at one moment, while the service runs."""
-    _copy(_settings(store=store, database_url=database_url).location, str(folder))
+    from whytree.workflows import administration
+
+    location = _settings(store=store, database_url=database_url).location
+    _show_copied(administration.back_up(location, str(folder)))
 
 
 def restore(
@@ -125,11 +130,11 @@ def restore(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Copy a folder into an empty store. With --database-url, this moves it to PostgreSQL."""
-    _copy(str(folder), _settings(store=store, database_url=database_url).location)
-
-
-def _copy(source: str, destination: str) -> None:
     from whytree.workflows import administration
 
-    rows = administration.copy(source, destination)
+    location = _settings(store=store, database_url=database_url).location
+    _show_copied(administration.restore(str(folder), location))
+
+
+def _show_copied(rows: dict[str, int]) -> None:
     print(f"Copied {rows['models']:,} model(s) and {rows['decisions']:,} decision(s).")

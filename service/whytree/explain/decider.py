@@ -164,6 +164,14 @@ class Decider:
     def _declines(self) -> Bools:
         return np.array([outcome == "declined" for outcome in self._outcome_by_ending])
 
+    def prepare(self) -> None:
+        """Work out now the tables that a first decline would wait for."""
+        _ = self.questions.texts, self.router.parents
+        if policy := self.model.policy:
+            _ = self.reasoner, self.worst_cases, self._recourse
+            if any(wording.reason for wording in policy.wording.values()):
+                _ = self.wordings.two_way_features
+
     def reasons_of_declines(self, outcomes: Outcomes) -> Ints:
         """How many each declined applicant has."""
         return np.asarray((outcomes.reasons[self._declines[outcomes.ending]] != NO_REASON).sum(1))

@@ -14,6 +14,7 @@ from whytree.tree.policy import Phrase, Policy, Wording
 from whytree.tree.spelling import in_words
 
 Kind = Literal["low", "high", "value", "missing", "unseen", "amount", "knock_out"]
+UNKNOWN_VALUE = "has a value that the model does not know"
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def _bound_fact(kind: int, bound: float, wording: Wording, general_fits: bool) -
 
 def _level_fact(feature: Feature, code: int, wording: Wording) -> _Fact:
     if code < BLANK:
-        return _Fact("unseen", "has a value that the model does not know")
+        return _Fact("unseen", UNKNOWN_VALUE)
     if code == BLANK:
         meaning = f" ({wording.blank_means})" if wording.blank_means else ""
         return _Fact("missing", f"is missing{meaning}", wording.missing)

@@ -1,14 +1,25 @@
 """Names that point at models, and the history of their moves."""
 
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select
 
 from whytree.errors import Conflict, NotFound
 from whytree.storage.clock import now
-from whytree.storage.database import Database
-from whytree.storage.models import RELEASES, facts, retired_model
+from whytree.storage.database import RELEASES, Database
+from whytree.storage.models import refuse_unless_in_service
 from whytree.storage.tables import alias_moves, aliases
+
+
+@dataclass(frozen=True)
+class Move:
+    alias: str
+    model: str | None  # None removes the alias
+    by: str
+    why: str | None = None
+    undoes: int | None = None
+    forced: bool = False
 
 
 class Aliases:
@@ -26,33 +37,48 @@ class Aliases:
                 return moves
         raise unknown_alias(name)
 
-    def move(
-        self, name: str, model_id: str | None, by: str, why: str | None, after: int | None = None
-    ) -> Row[Any]:
-        """None removes the alias. `after` is the number of the move that must still be the last."""
+    def last_move(self, name: str, from_number: int | None) -> Row[Any] | None:
+        with self.database.reading() as connection:
+            return _last_move(connection, name, from_number)
+
+    def move(self, move: Move, from_number: int | None = None) -> Row[Any]:
         with self.database.writing(RELEASES) as connection:
-            last = next(iter(_moves(connection, name, 1)), None)
+            last = _last_move(connection, move.alias, from_number)
             previous = last.model if last else None
-            if after is not None and (last is None or last.number != after):
-                raise Conflict(
-                    "alias_moved", f"The alias {name!r} has just been moved. Look again."
-                )
-            if model_id is None and previous is None:
-                raise unknown_alias(name)
-            if last and model_id == previous:
+            if move.model is None and previous is None:
+                raise unknown_alias(move.alias)
+            if last and move.model == previous:
                 return last
-            connection.execute(delete(aliases).where(aliases.c.name == name))
-            if model_id is not None:
-                if facts(connection, model_id).retired_at:
-                    raise retired_model(model_id)
-                connection.execute(insert(aliases).values(name=name, model=model_id))
+            connection.execute(delete(aliases).where(aliases.c.name == move.alias))
+            if move.model is not None:
+                refuse_unless_in_service(connection, move.model)
+                connection.execute(insert(aliases).values(name=move.alias, model=move.model))
             number = last.number + 1 if last else 1
-            move = insert(alias_moves).values((name, number, now(), by, previous, model_id, why))
-            return connection.execute(move.returning(alias_moves)).one()
+            row = insert(alias_moves).values(
+                number=number, at=now(), previous=previous, **asdict(move)
+            )
+            return connection.execute(row.returning(alias_moves)).one()
 
 
 def unknown_alias(name: str) -> NotFound:
     return NotFound("unknown_alias", f"There is no alias {name!r}. GET /aliases lists them.")
+
+
+def _last_move(connection: Connection, name: str, from_number: int | None) -> Row[Any] | None:
+    """`from_number` is the move that must still be the last, or 0 if there must be none."""
+    last = next(iter(_moves(connection, name, 1)), None)
+    number = last.number if last else 0
+    if from_number in (None, number):
+        return last
+    state = "has never been moved"
+    if last:
+        kind = "rollback" if last.undoes else "move"
+        state = f"is at move {number}, a {kind} by {last.by}"
+    raise Conflict(
+        "alias_moved",
+        f"The alias {name!r} {state}, and not at move {from_number}. Nothing was changed. Read "
+        f"its history; to go on, send `from_number={number}`.",
+    )
 
 
 def _moves(connection: Connection, name: str, limit: int | None = None) -> list[Row[Any]]:

@@ -7,15 +7,25 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import BindParameter, Connection, Row, bindparam, delete, select, union_all, update
+from sqlalchemy import (
+    BindParameter,
+    Connection,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    select,
+    union_all,
+    update,
+)
 
 from whytree.errors import Conflict, NotFound
 from whytree.storage.clock import now
-from whytree.storage.database import Database, log, store_unavailable
-from whytree.storage.tables import aliases, decisions, model_authors, models
+from whytree.storage.database import RELEASES, Database, log, store_unavailable
+from whytree.storage.ids import FIRST_BATCH
+from whytree.storage.tables import aliases, batches, decisions, model_authors, models
 from whytree.tree.model import ID_PATTERN, Model
 
-RELEASES = "releases"  # the lock for everything that aliases and deletion depend on
 _FACTS = [column for column in models.c if column.name != "document"]
 _NAME: BindParameter[str] = bindparam("name")
 _RESOLVE = union_all(
@@ -58,16 +68,19 @@ class Models:
             )
 
     def document(self, model_id: str) -> bytes:
-        if self.folder is None:
-            with self.database.reading() as connection:
-                return (
-                    connection.scalar(select(models.c.document).where(models.c.id == model_id))
-                    or b""
-                )
-        try:
-            return (self.folder / f"{model_id}.json").read_bytes()
-        except OSError:
-            return b""
+        """Empty if the model is listed, but its file is gone."""
+        if self.folder:
+            try:
+                return (self.folder / f"{model_id}.json").read_bytes()
+            except FileNotFoundError:
+                pass
+            except OSError as error:
+                log.error("A model file could not be read: %s", error)
+                raise store_unavailable() from None
+        row = self.database.first(select(models.c.document).where(models.c.id == model_id))
+        if row is None:
+            raise unknown_model(model_id)
+        return row.document or b""
 
     def unlisted_files(self) -> list[str]:
         """The ids of model files that were put in the folder by hand."""
@@ -105,22 +118,25 @@ class Models:
             )
         )
 
+    def refuse_if_in_use(self, model_id: str) -> None:
+        with self.database.reading() as connection:
+            _refuse_if_released(connection, model_id)
+            _refuse_if_it_decided(connection, model_id)
+
     def delete(self, model_id: str) -> None:
+        """The rows of its unfinished batches must have been swept."""
+        this = models.c.id == model_id
         with self.database.writing(RELEASES) as connection:
             _refuse_if_released(connection, model_id)
             # The row lock holds back a first decision that is being recorded at this moment.
-            connection.execute(select(models.c.id).where(models.c.id == model_id).with_for_update())
-            if connection.scalar(
-                select(decisions.c.id).where(decisions.c.model == model_id).limit(1)
-            ):
-                raise Conflict(
-                    "model_in_use",
-                    "The model has decided, and its records need it. Retire it instead: "
-                    f"PUT /models/{model_id}/retirement.",
-                )
-            connection.execute(delete(models).where(models.c.id == model_id))
-            if self.folder:
-                (self.folder / f"{model_id}.json").unlink(missing_ok=True)
+            connection.execute(select(models.c.id).where(this).with_for_update())
+            if connection.scalar(select(exists().where(decisions.c.model == model_id))):
+                raise _has_decided(model_id)
+            connection.execute(delete(models).where(this))
+        if self.folder:  # only now, so that no listed model lacks its file
+            with self.database.writing(RELEASES) as connection:
+                if not connection.scalar(select(exists().where(this))):
+                    (self.folder / f"{model_id}.json").unlink(missing_ok=True)
 
     def set_retired(self, model_id: str, by: str | None) -> None:
         """`by` is None to bring the model back."""
@@ -145,6 +161,11 @@ def unknown_model(name: str) -> NotFound:
     )
 
 
+def refuse_unless_in_service(connection: Connection, model_id: str) -> None:
+    if facts(connection, model_id).retired_at:
+        raise retired_model(model_id)
+
+
 def retired_model(model_id: str) -> Conflict:
     return Conflict(
         "model_retired",
@@ -157,6 +178,21 @@ def _refuse_if_released(connection: Connection, model_id: str) -> None:
         select(aliases.c.name).where(aliases.c.model == model_id).limit(1)
     ):
         raise Conflict("model_in_use", f"The alias {name!r} points at the model. Move it first.")
+
+
+def _refuse_if_it_decided(connection: Connection, model_id: str) -> None:
+    singly = exists().where(decisions.c.model == model_id, decisions.c.id < FIRST_BATCH)
+    in_a_batch = exists().where(batches.c.model == model_id, batches.c.position.is_not(None))
+    if connection.scalar(select(singly | in_a_batch)):
+        raise _has_decided(model_id)
+
+
+def _has_decided(model_id: str) -> Conflict:
+    return Conflict(
+        "model_in_use",
+        "The model has decided, and its records need it. Retire it instead: "
+        f"PUT /models/{model_id}/retirement.",
+    )
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )  # fmt: skip
 
@@ -70,13 +71,15 @@ alias_moves = Table(
     _text("previous", nullable=True),
     _text("model", nullable=True),
     _text("why", nullable=True),
+    Column("undoes", Integer),  # for a rollback, the number of the move that it undid
+    Column("forced", Boolean, nullable=False, server_default=false()),
 )
 # An answer without the applicant's values. Many decisions share one.
 explanations = Table("explanations", metadata, Column("id", Id, primary_key=True), _text("body"))
 decisions = Table(
     "decisions",
     metadata,
-    Column("id", Id, primary_key=True),  # starts with its time
+    Column("id", Id, primary_key=True),  # see `ids`
     Column("model", Id, ForeignKey("models.id"), nullable=False),
     _text("alias", nullable=True),
     _text("caller"),
@@ -96,11 +99,18 @@ decisions = Table(
 batches = Table(
     "batches",
     metadata,
-    Column("caller", Text, primary_key=True),
-    Column("idempotency_key", Text, primary_key=True),
-    _text("request_hash"),
-    _text("id_prefix"),
+    Column("id_prefix", Id, primary_key=True),
+    _text("task", nullable=True),
+    _text("caller"),
     _text("model"),
+    _text("state"),
+    _time("seen_at"),
+    Column("position", Id),  # once it is recorded; the ids of a batch of 0.1.0 hold their own time
+    _text("idempotency_key", nullable=True),
+    _text("request_hash", nullable=True),
+    Index("batches_by_state", "state"),
+    _partial_index("batches_by_position", "position"),
+    _partial_index("batches_by_key", "idempotency_key", "caller"),
 )
 erasures = Table(
     "erasures",
@@ -109,6 +119,8 @@ erasures = Table(
     _time("at"),
     _text("by"),
     _text("why"),
+    _time("completed_at", nullable=True),
+    Index("erasures_by_completion", "completed_at"),
 )
 reviews = Table(
     "reviews",
@@ -133,6 +145,11 @@ notices = Table(
     Column("review", Integer, nullable=False),  # the last review that it tells of, or 0
     _text("text"),
     _text("html"),
+    _text("details", nullable=True),  # JSON
+    # What an erasure leaves of the three above. Empty where they name nobody.
+    _text("erased_text", nullable=True),
+    _text("erased_html", nullable=True),
+    _text("erased_details", nullable=True),
 )
 outcomes = Table(
     "outcomes",
@@ -142,6 +159,7 @@ outcomes = Table(
     _time("at"),
 )
 preferences = Table("preferences", metadata, Column("name", Text, primary_key=True), _text("body"))
+write_checks = Table("write_checks", metadata, Column("filler", LargeBinary, nullable=False))
 keys = Table(
     "keys",
     metadata,

@@ -42,6 +42,9 @@ class Wording(Phrase):
 
     label: Text | None = Field(None, description="The feature's name in reasons and notices.")
     fixed: bool = Field(False, description="The applicant cannot change it, so recourse does not.")
+    source: Literal["bureau"] | None = Field(
+        None, description="For data from a credit bureau, which a notice must then name."
+    )
     low: Phrase | None = Field(None, description="For an amount that is too low.")
     high: Phrase | None = Field(None, description="For an amount that is too high.")
     missing: Phrase | None = Field(None, description="For a blank.")

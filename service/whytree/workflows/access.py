@@ -11,7 +11,7 @@ from whytree.errors import InvalidInput
 from whytree.storage.clock import as_datetime
 from whytree.storage.store import Store
 
-ROLES = ("decide", "train", "release", "audit")
+ROLES = ("decide", "review", "train", "release", "audit")
 KEY_CACHE_SECONDS = 0.5  # how long a server may go on trusting the keys that it last read
 
 
@@ -19,6 +19,9 @@ KEY_CACHE_SECONDS = 0.5  # how long a server may go on trusting the keys that it
 class Caller:
     name: str
     roles: frozenset[str]
+
+    def has_any(self, roles: Collection[str]) -> bool:
+        return not self.roles.isdisjoint(roles)
 
 
 LOCAL = Caller("local", frozenset(ROLES))  # whoever calls a service that has no keys

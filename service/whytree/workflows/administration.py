@@ -2,20 +2,18 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
-from whytree.storage.copying import copy_store
-from whytree.storage.store import Store
+from whytree.errors import Conflict
+from whytree.storage.copying import copy_store, is_empty
+from whytree.storage.preferences import COPY
+from whytree.storage.store import DATABASE_FILE, MODELS_FOLDER, Store, database_at, folder_at
 from whytree.workflows import access
+from whytree.workflows.scratch import ScratchFolder
 
 
-@contextmanager
-def opened(location: str, create: bool = True) -> Iterator[Store]:
-    store = Store(location, create)
-    try:
-        yield store
-    finally:
-        store.close()
+def opened(location: str, create: bool = True) -> closing[Store]:
+    return closing(Store(location, create))
 
 
 def create_key(location: str, name: str, roles: list[str]) -> str:
@@ -36,6 +34,44 @@ def list_keys(location: str) -> list[access.KeyFacts]:
         return access.list_keys(store)
 
 
-def copy(source: str, destination: str) -> dict[str, int]:
-    with opened(source, create=False) as old, opened(destination) as new:
-        return copy_store(old, new)
+def back_up(location: str, folder: str) -> dict[str, int]:
+    with _unchanged(location) as store:
+        return _copy(store, folder)
+
+
+def restore(folder: str, location: str) -> dict[str, int]:
+    with _unchanged(folder) as backup:
+        with backup.database.reading() as connection:
+            is_blank = is_empty(connection) and backup.preferences.get(COPY) is None
+        if is_blank:
+            raise Conflict(
+                "empty_backup",
+                f"{folder} holds nothing. If it is a backup, it was interrupted: take it again.",
+            )
+        return _copy(backup, location)
+
+
+@contextmanager
+def _unchanged(location: str) -> Iterator[Store]:
+    """An earlier release may still need its store or its backup, so only a copy is migrated."""
+    with ExitStack() as stack:
+        database = stack.enter_context(closing(database_at(location, create=False)))
+        if database.is_outdated():
+            if (folder := folder_at(location)) is None:
+                raise Conflict(
+                    "older_store",
+                    "An earlier release wrote this database. Back it up with that release, or "
+                    "upgrade it first by starting `whytree serve`.",
+                )
+            scratch = ScratchFolder()
+            stack.callback(scratch.remove)
+            (scratch.path / MODELS_FOLDER).symlink_to(folder / MODELS_FOLDER)
+            with database.reading() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(scratch.path / DATABASE_FILE),))
+            location = str(scratch.path)
+        yield stack.enter_context(opened(location, create=False))
+
+
+def _copy(source: Store, location: str) -> dict[str, int]:
+    with closing(Store(location, is_destination=True)) as destination:
+        return copy_store(source, destination)

@@ -2,10 +2,11 @@
 
 import threading
 from collections import OrderedDict
+from weakref import WeakValueDictionary
 
 from whytree.answers import ListedModel, ModelPage
-from whytree.errors import Conflict, InvalidInput
-from whytree.formats.model_json import dump_model, load_model
+from whytree.errors import Conflict, InvalidInput, Unavailable, WhytreeError
+from whytree.formats.model_json import check_new_model, dump_model, load_model
 from whytree.storage.clock import as_datetime
 from whytree.storage.database import log
 from whytree.storage.models import unknown_model
@@ -22,6 +23,7 @@ class Catalog:
         self.store = store
         self._loaded: OrderedDict[str, Scorer] = OrderedDict()
         self._lock = threading.Lock()
+        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def resolve(self, name: str) -> tuple[str, bool]:
         """The id behind an id or alias, and whether that model is retired."""
@@ -32,13 +34,26 @@ class Catalog:
     def find(self, name: str) -> Scorer:
         return self.load(self.resolve(name)[0])
 
-    def load(self, model_id: str) -> Scorer:
-        """Models never change, so a loaded one stays good."""
+    def loaded(self, model_id: str) -> Scorer | None:
+        """Models never change, so a loaded one stays good until others push it out."""
         with self._lock:
             if model_id in self._loaded:
                 self._loaded.move_to_end(model_id)
-                return self._loaded[model_id]
-        scorer = Scorer(self._read(model_id))
+            return self._loaded.get(model_id)
+
+    def load(self, model_id: str) -> Scorer:
+        with self._lock:
+            only_one_reads_it = self._loading.setdefault(model_id, threading.Lock())
+        with only_one_reads_it:
+            return self.loaded(model_id) or self._load_anew(model_id)
+
+    def _load_anew(self, model_id: str) -> Scorer:
+        try:
+            scorer = Scorer(self._read(model_id))
+        except MemoryError:
+            raise Unavailable(
+                "out_of_memory", f"The model {model_id} does not fit in the memory that is free."
+            ) from None
         with self._lock:
             loaded = self._loaded
             while loaded and (
@@ -65,14 +80,17 @@ class Catalog:
         )
 
     def add(self, model: Model, author: str | None) -> None:
-        self.store.models.add(model, dump_model(model), author)
+        document = dump_model(model)
+        if not self.store.models.resolve([model.id]):  # a stored one may be mended at any size
+            check_new_model(model, document)
+        self.store.models.add(model, document, author)
 
     def adopt_files(self) -> None:
         """List the sound model files that the database does not know."""
         for model_id in self.store.models.unlisted_files():
             try:
                 self.add(self._read(model_id), None)
-            except Conflict as error:
+            except WhytreeError as error:
                 log.warning("%s", error.detail)
 
     def page(self, limit: int, after: str | None) -> ModelPage:
@@ -91,7 +109,12 @@ class Catalog:
         return ModelPage(models=models, next=models[-1].id if len(rows) > limit else None)
 
     def delete(self, name: str) -> None:
-        self.store.models.delete(self.resolve(name)[0])
+        model_id, batches = self.resolve(name)[0], self.store.batches
+        self.store.models.refuse_if_in_use(model_id)
+        batches.abandon_model(model_id)
+        while batches.sweep_some(model_id):
+            pass
+        self.store.models.delete(model_id)
 
     def set_retired(self, name: str, by: str | None) -> None:
         self.store.models.set_retired(self.resolve(name)[0], by)

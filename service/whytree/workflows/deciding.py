@@ -10,7 +10,6 @@ import orjson
 from sqlalchemy import Row
 
 from whytree.errors import Conflict, WhytreeError
-from whytree.storage.clock import new_id_prefix, numbered_id
 from whytree.storage.decisions import DecisionRow
 from whytree.storage.models import retired_model, unknown_model
 from whytree.workflows.catalog import Catalog
@@ -18,7 +17,16 @@ from whytree.workflows.records import issued_answer
 from whytree.workflows.scoring import Json, Scored, Scorer, answer_body
 
 _MOST_REMEMBERED = 50_000
-Result = Json | WhytreeError
+
+
+@dataclass(frozen=True)
+class Slow:
+    """In place of an answer that would have kept others waiting. Nothing was decided."""
+
+    model: str
+
+
+Result = Json | WhytreeError | Slow
 
 
 @dataclass(slots=True)
@@ -36,10 +44,10 @@ class Application:
 
 
 class Decisions:
-    """Not for use from two threads at once."""
+    """Not for use from two threads at once. With `quick_only`, other models give `Slow`."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog, self.store = catalog, catalog.store
+    def __init__(self, catalog: Catalog, quick_only: bool = False) -> None:
+        self.catalog, self.store, self._quick_only = catalog, catalog.store, quick_only
         self._stored_explanations: set[str] = set()
 
     def decide(self, applications: Sequence[Application]) -> list[Result]:
@@ -54,16 +62,19 @@ class Decisions:
                 by_model.setdefault(application.model, []).append(at)
         resolved = self.store.models.resolve(by_model) if by_model else {}
         rows: dict[int, DecisionRow] = {}
+        answers: dict[int, Json] = {}
         explanations: dict[str, str] = {}
-        prefix = new_id_prefix()
         for name, places in by_model.items():
             try:
                 if name not in resolved:
                     raise unknown_model(name)
                 model_id, retired = resolved[name]
-                scorer = self.catalog.load(model_id)
+                scorer = self._scorer(model_id)
             except WhytreeError as error:
                 results |= dict.fromkeys(places, error)
+                continue
+            if scorer is None:
+                results |= dict.fromkeys(places, Slow(model_id))
                 continue
             for at, scored in zip(
                 places, scorer.score([applications[at].features for at in places]), strict=True
@@ -76,13 +87,13 @@ class Decisions:
                     continue
                 head: Json = {"model": model_id}
                 if application.record:
-                    rows[at] = _row(numbered_id(prefix, at), application, scorer, scored)
-                    head = {"id": rows[at].id, "model": model_id}
+                    rows[at] = _row(application, scorer, scored)
+                    head = {"id": None, "model": model_id}  # the commit gives the id
                     if rows[at].explanation not in self._stored_explanations:
                         explanations.update([scored.explanation.stored])
                 if application.reference is not None:
                     head["reference"] = application.reference
-                results[at] = answer_body(
+                results[at] = answers[at] = answer_body(
                     head,
                     scored.explanation.body,
                     application.features,
@@ -91,23 +102,34 @@ class Decisions:
                 )
         if rows:
             try:
-                self._record(rows, explanations)
+                ids = self._record(rows, explanations)
+                for at, decision_id in ids.items():
+                    answers[at]["id"] = decision_id
                 # Another request with the same key may have been recorded first.
-                results |= self._first_answers({at: keyed[at] for at in keyed if at in rows}, rows)
+                results |= self._first_answers({at: keyed[at] for at in keyed if at in rows}, ids)
             except WhytreeError as error:
                 results |= dict.fromkeys(rows, error)
         return [results[at] for at in range(len(applications))]
 
-    def _record(self, rows: dict[int, DecisionRow], explanations: dict[str, str]) -> None:
+    def _scorer(self, model_id: str) -> Scorer | None:
+        if self._quick_only:
+            loaded = self.catalog.loaded(model_id)
+            return loaded if loaded and loaded.is_quick else None
+        scorer = self.catalog.load(model_id)
+        scorer.prepare()
+        return scorer
+
+    def _record(self, rows: dict[int, DecisionRow], explanations: dict[str, str]) -> dict[int, str]:
         # Keys go in one order everywhere, so that two writers cannot each wait for the other.
-        ordered = sorted(rows.values(), key=lambda row: (row.idempotency_key or "", row.caller))
-        self.store.decisions.add(ordered, explanations)
+        order = sorted(rows, key=lambda at: (rows[at].idempotency_key or "", rows[at].caller))
+        ids = self.store.decisions.add([rows[at] for at in order], explanations)
         if len(self._stored_explanations) > _MOST_REMEMBERED:
             self._stored_explanations.clear()
         self._stored_explanations.update(explanations)
+        return dict(zip(order, ids, strict=True))
 
     def _first_answers(
-        self, keyed: dict[int, Application], own: dict[int, DecisionRow]
+        self, keyed: dict[int, Application], own_ids: dict[int, str]
     ) -> dict[int, Result]:
         if not keyed:
             return {}
@@ -120,7 +142,7 @@ class Decisions:
         return {
             at: _repeated(row, keyed[at])
             for at, row in found.items()
-            if row is not None and (at not in own or own[at].id != row.id)
+            if row is not None and own_ids.get(at) != row.id
         }
 
 
@@ -136,10 +158,9 @@ def _repeated(row: Row[Any], application: Application) -> Result:
     return issued_answer(row) if row.request_hash == application.fingerprint() else key_reused()
 
 
-def _row(decision_id: str, application: Application, scorer: Scorer, scored: Scored) -> DecisionRow:
+def _row(application: Application, scorer: Scorer, scored: Scored) -> DecisionRow:
     features, model_id, key = application.features, scorer.model.id, application.idempotency_key
     return DecisionRow(
-        decision_id,
         model_id,
         None if application.model == model_id else application.model,
         application.caller,

@@ -1,27 +1,38 @@
 """Where tasks run: in local processes, or on a Dask cluster."""
 
 import asyncio
+import io
 import multiprocessing
 import os
 import resource
 import signal
-import tempfile
-import threading
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, cast
+from uuid import uuid4
 
 from whytree.errors import InvalidInput, Unavailable
-from whytree.workflows.tasks import OUTPUT, Task, run_task, warm_up
+from whytree.runtime import when_the_parent_ends
+from whytree.storage.batches import Finished
+from whytree.workflows.tasks import (
+    OUTPUT,
+    Task,
+    run_in_folder,
+    run_task,
+    scratch_failed,
+    uploads_in,
+    warm_up,
+)
 
 _SECONDS_WITHOUT_WORKERS = 60
 
 
 class Executor(Protocol):
-    async def run(self, task: Task, folder: Path) -> str | None:
-        """Like `run_task`. Cancelling the call stops the task."""
+    async def run(self, task: Task, folder: Path) -> Finished:
+        """Like `run_in_folder`. Cancelling the call stops the task."""
 
     async def close(self) -> None: ...
 
@@ -62,13 +73,7 @@ def _prepare_process(memory: int | None) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     if memory:
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-
-    def end_with_the_server() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=end_with_the_server, daemon=True).start()
+    when_the_parent_ends(lambda: os._exit(1))
 
 
 class LocalProcesses:
@@ -77,13 +82,15 @@ class LocalProcesses:
         self._slots = asyncio.Semaphore(count)
         self._idle = [_Worker(location, memory)]
 
-    async def run(self, task: Task, folder: Path) -> str | None:
+    async def run(self, task: Task, folder: Path) -> Finished:
         async with self._slots:
             for is_retry in (False, True):
                 reuse = self._idle and not is_retry
                 worker = self._idle.pop() if reuse else _Worker(self._location, self._memory)
                 try:
-                    result = await asyncio.wrap_future(worker.pool.submit(run_task, task, folder))
+                    result = await asyncio.wrap_future(
+                        worker.pool.submit(run_in_folder, task, folder)
+                    )
                 except BrokenProcessPool:
                     worker.pool.shutdown(wait=False)
                     continue
@@ -115,9 +122,9 @@ class Dask:
         self._distributed: Any = distributed
         self._address = address
 
-    async def run(self, task: Task, folder: Path) -> str | None:
+    async def run(self, task: Task, folder: Path) -> Finished:
         files = await asyncio.to_thread(
-            lambda: {path.name: path.read_bytes() for path in folder.iterdir()}
+            lambda: {name: read() for name, read in uploads_in(folder).items()}
         )
         dask = self._distributed
         try:
@@ -125,17 +132,20 @@ class Dask:
             async with dask.Client(
                 self._address, asynchronous=True, set_as_default=False, timeout=10
             ) as client:
-                future = client.submit(_run_remotely, task, files, key=f"whytree-{task.id}")
+                future = client.submit(_run_remotely, task, files, key=f"whytree-{uuid4()}")
                 await self._wait(client, future)
-                model, output = await future
+                finished, output = await future
         except dask.KilledWorker:
             raise _worker_died("each time it was tried") from None
         except (OSError, dask.client.FutureCancelledError):
             raise Unavailable(
                 "scheduler_unavailable", "The Dask scheduler cannot be reached. Try again."
             ) from None
-        await asyncio.to_thread((folder / OUTPUT).write_bytes, output)
-        return cast(str | None, model)
+        try:
+            await asyncio.to_thread((folder / OUTPUT).write_bytes, output)
+        except OSError as error:
+            raise scratch_failed(error) from None
+        return cast(Finished, finished)
 
     async def _wait(self, client: Any, future: Any) -> None:
         alone = 0
@@ -153,9 +163,8 @@ class Dask:
         """Nothing stays open between tasks."""
 
 
-def _run_remotely(task: Task, files: dict[str, bytes]) -> tuple[str | None, bytes]:
-    with tempfile.TemporaryDirectory(prefix="whytree-task-") as name:
-        folder = Path(name)
-        for file, data in files.items():
-            (folder / file).write_bytes(data)
-        return run_task(task, folder), (folder / OUTPUT).read_bytes()
+def _run_remotely(task: Task, files: dict[str, bytes]) -> tuple[Finished, bytes]:
+    """All in memory, so that a worker that dies leaves no applicant's data on its disk."""
+    out = io.BytesIO()
+    uploads = {name: partial(bytes, data) for name, data in files.items()}
+    return run_task(task, uploads, out), out.getvalue()

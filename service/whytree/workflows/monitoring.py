@@ -9,7 +9,7 @@ import orjson
 from pydantic import BaseModel, Field
 
 from whytree.evaluate.drift import Stability, bin_counts, stability
-from whytree.storage.decisions import Filter
+from whytree.storage.search import Filter
 from whytree.tree.features import BLANK, UNSEEN, Column
 from whytree.tree.intervals import wilson_interval
 from whytree.tree.types import Frozen
@@ -129,7 +129,7 @@ def _features(
 ) -> tuple[list[FeatureHealth], Stability]:
     """The health of each input, and the stability of the leaves."""
     model, router, count = scorer.model, scorer.decider.router, len(inputs)
-    values, _ = scorer.reader.read(inputs)
+    values, _ = scorer.record_reader.read(inputs)
     health = []
     for feature, amounts, levels in zip(model.inputs, values.amounts, values.levels, strict=True):
         bins = model.training.bins.get(feature.name)

@@ -1,5 +1,6 @@
 """Past decisions: reading, exporting, replaying, reviewing and erasing them."""
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self
 
@@ -10,8 +11,10 @@ from sqlalchemy import Row
 from whytree.answers import Answer, Erasure, Record, RecordPage, Replay, Review
 from whytree.errors import Conflict, InvalidInput
 from whytree.formats.spreadsheet import csv_lines
-from whytree.storage.clock import as_datetime, time_of
-from whytree.storage.decisions import Filter
+from whytree.storage.clock import as_datetime
+from whytree.storage.ids import time_of
+from whytree.storage.preferences import LAST_GUESSABLE_ID
+from whytree.storage.search import Filter, unknown_decision
 from whytree.tree.types import Frozen, Text
 from whytree.workflows.catalog import Catalog
 from whytree.workflows.releases import as_release
@@ -23,8 +26,9 @@ _REPLAYED = ("decision", "risk", "prediction", "probabilities", "leaf", "reason"
 _EXPORTED = (
     "id", "at", "model", "alias", "caller", "reference", "decision", "final_decision", "risk",
     "prediction", "leaf", "reason", "principal_reasons", "reason_codes", "review_reasons", "inputs",
-    "erased_at",
+    "erased_at", "reviewed_at", "reviewed_by",
 )  # fmt: skip
+_ERASURE_PATIENCE_SECONDS = 0.5
 
 
 class NewReason(Frozen):
@@ -37,6 +41,9 @@ class NewReview(Frozen):
     reasons: list[NewReason | Text] = Field([], max_length=20, description="They go on the notice.")
     reviewer: Text | None = Field(None, description="The person, where a key is shared.")
     note: Text | None = Field(None, description="For the file; never on the notice.")
+    after_review: int | None = Field(
+        None, ge=0, description="The last review that you saw, or 0. A later one gives a 409."
+    )
 
     @model_validator(mode="after")
     def _decline_has_reasons(self) -> Self:
@@ -63,6 +70,7 @@ def issued_answer(row: Row[Any]) -> Json:
 class Records:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, self.store = catalog, catalog.store
+        self._last_guessable_id = self.store.preferences.get(LAST_GUESSABLE_ID) or ""
 
     def get(self, decision_id: str) -> Record:
         record = self._records([self.store.decisions.get(decision_id)])[0]
@@ -73,13 +81,29 @@ class Records:
             record.release = next((move for move in mine if move.at <= record.at), mine[-1])
         return record
 
+    def refuse_if_guessed(self, decision_id: str, caller: str) -> None:
+        """To know an id is the right to its record, except where 0.1.0 merely numbered them."""
+        is_guessable = decision_id <= self._last_guessable_id
+        if is_guessable and self.store.decisions.get(decision_id).caller != caller:
+            raise unknown_decision()
+
     def page(self, wanted: Filter, limit: int, after: str | None) -> RecordPage:
+        self._settle_period(wanted)
         rows = self.store.decisions.page(wanted, limit + 1, after)
         records = self._records(rows[:limit])
         return RecordPage(decisions=records, next=records[-1].id if len(rows) > limit else None)
 
     def export(self, wanted: Filter) -> Iterator[bytes]:
         """CSV, oldest first, a page at a time."""
+        self._settle_period(wanted)
+        return self._csv(wanted)
+
+    def _settle_period(self, wanted: Filter) -> None:
+        """So that periods which follow one another leave out no record between them."""
+        if wanted.until:
+            self.store.decisions.wait_for_commits()
+
+    def _csv(self, wanted: Filter) -> Iterator[bytes]:
         yield ",".join(_EXPORTED).encode() + b"\n"
         for rows in self.store.decisions.pages(wanted, newest_first=False):
             reviews, erasures = self._follow_ups(rows)
@@ -89,18 +113,14 @@ class Records:
             }
             lines = []
             for row in rows:
-                own, erasure = reviews.get(row.id, []), erasures.get(row.id)
                 line = row._asdict() | bodies[row.body]
-                line["at"], line["erased_at"] = (
-                    time_of(row.id).isoformat(),
-                    erasure and erasure.at.isoformat(),
-                )
-                line["final_decision"] = own[-1].decision if own else row.decision
-                line["review_reasons"] = (
-                    " | ".join(reason.text for reason in own[-1].reasons) if own else None
-                )
+                line |= {"at": time_of(row.position).isoformat(), "final_decision": row.decision}
+                if erasure := erasures.get(row.id):
+                    line["erased_at"] = erasure.at.isoformat()
+                if own := reviews.get(row.id):
+                    line |= _exported_review(own[-1])
                 lines.append(line)
-            columns = {name: [line[name] for line in lines] for name in _EXPORTED}
+            columns = {name: [line.get(name) for line in lines] for name in _EXPORTED}
             yield ("\n".join(csv_lines(columns)) + "\n").encode()
 
     def replay(self, decision_id: str) -> Replay:
@@ -111,7 +131,7 @@ class Records:
                 "The applicant's inputs were erased, so there is nothing to replay.",
             )
         inputs = orjson.loads(row.inputs)
-        (scored,) = self.catalog.load(row.model).score([inputs])
+        (scored,) = self.catalog.load(row.model).score([inputs], are_stored=True)
         if isinstance(scored, InvalidInput):
             raise Conflict(
                 "inputs_unreadable", f"The stored inputs cannot be scored: {scored.detail}"
@@ -135,13 +155,21 @@ class Records:
         reasons = [
             NewReason(text=each) if isinstance(each, str) else each for each in review.reasons
         ]
-        fields = review.model_dump() | {
-            "reasons": orjson.dumps([each.model_dump() for each in reasons]).decode()
+        fields = review.model_dump(exclude={"after_review"}) | {
+            "by": by,
+            "reasons": orjson.dumps([each.model_dump() for each in reasons]).decode(),
         }
-        return _as_review(self.store.follow_ups.add_review(decision_id, by=by, **fields))
+        return _as_review(
+            self.store.follow_ups.add_review(decision_id, review.after_review, fields)
+        )
 
     def erase(self, decision_id: str, by: str, why: str) -> Record:
-        self.store.decisions.erase(self.store.decisions.get(decision_id).id, by, why)
+        """If it cannot be completed soon, housekeeping completes it."""
+        follow_ups = self.store.follow_ups
+        follow_ups.erase(self.store.decisions.get(decision_id).id, by, why)
+        deadline = time.monotonic() + _ERASURE_PATIENCE_SECONDS
+        while not follow_ups.complete_erasures() and time.monotonic() < deadline:
+            time.sleep(_ERASURE_PATIENCE_SECONDS / 5)
         return self.get(decision_id)
 
     def _follow_ups(
@@ -152,16 +180,14 @@ class Records:
         for review in follow_ups.reviews(ids):
             reviews.setdefault(review.decision_id, []).append(_as_review(review))
         erased = follow_ups.erasures([row.id for row in rows if row.inputs is None])
-        return reviews, {
-            e.decision_id: Erasure(at=as_datetime(e.at), by=e.by, why=e.why) for e in erased
-        }
+        return reviews, {each.decision_id: _as_erasure(each) for each in erased}
 
     def _records(self, rows: Sequence[Row[Any]]) -> list[Record]:
         reviews, erasures = self._follow_ups(rows)
         return [
             Record(
                 **issued_answer(row),
-                at=time_of(row.id),
+                at=time_of(row.position),
                 caller=row.caller,
                 alias=row.alias,
                 inputs=row.inputs and orjson.loads(row.inputs),
@@ -177,6 +203,20 @@ def _as_review(row: Row[Any]) -> Review:
     return Review(
         **row._asdict() | {"at": as_datetime(row.at), "reasons": orjson.loads(row.reasons)}
     )
+
+
+def _as_erasure(row: Row[Any]) -> Erasure:
+    completed_at = row.completed_at and as_datetime(row.completed_at)
+    return Erasure(at=as_datetime(row.at), by=row.by, why=row.why, completed_at=completed_at)
+
+
+def _exported_review(review: Review) -> dict[str, str]:
+    return {
+        "final_decision": review.decision,
+        "review_reasons": " | ".join(reason.text for reason in review.reasons),
+        "reviewed_at": review.at.isoformat(),
+        "reviewed_by": review.by,
+    }
 
 
 def _exported_explanation(body: Json) -> dict[str, str | None]:

@@ -21,6 +21,7 @@ from whytree.tree.routing import Values
 from whytree.tree.types import Ints
 
 Json = dict[str, Any]
+_MOST_QUICK_NODES = 2048
 _BLANK_NOTE = "The value is missing, so it takes the branch learned for blanks."
 _UNJUDGED_NOTE = "This question cannot judge the value, so a person must decide."
 
@@ -123,14 +124,20 @@ class Scored:
 class Scorer:
     def __init__(self, model: Model) -> None:
         self.model, self.decider = model, Decider(model)
+        self.is_quick = False  # it is prepared, and so small that no applicant takes long
         self.names = [feature.name for feature in model.inputs]
         self.reader = ApplicantReader(model.inputs)
+        self.record_reader = ApplicantReader(model.inputs, are_stored=True)
         self.explanation = lru_cache(maxsize=4096)(lambda key: Explanation(self.decider, key))
         self._known = frozenset({*model.training.columns, *self.names})
         trained = {feature.name: feature for feature in model.features}
         expects_blanks = [name not in trained or trained[name].blanks for name in self.names]
         self._strange = np.where(expects_blanks, UNSEEN, BLANK)[:, None]
         self._with_blanks = [self.names.index(name) for name in model.inputs_with_blanks]
+
+    def prepare(self) -> None:
+        self.decider.prepare()
+        self.is_quick = len(self.model.nodes) <= _MOST_QUICK_NODES
 
     def keys(self, values: Values, outcomes: Outcomes) -> Ints:
         """For each applicant, the row of numbers that settles their explanation."""
@@ -155,8 +162,10 @@ class Scorer:
                 found.setdefault(row, []).append(texts.get(level, otherwise))
         return found
 
-    def score(self, applicants: Sequence[Mapping[str, object]]) -> list[Scored | InvalidInput]:
-        values, errors = self.reader.read(applicants)
+    def score(
+        self, applicants: Sequence[Mapping[str, object]], are_stored: bool = False
+    ) -> list[Scored | InvalidInput]:
+        values, errors = (self.record_reader if are_stored else self.reader).read(applicants)
         outcomes = self.decider.decide(values, with_recourse=True)
         warnings = self.warnings(values)
         results: list[Scored | InvalidInput] = []

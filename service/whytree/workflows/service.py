@@ -1,5 +1,7 @@
 """The workflows of one running service, joined to one store."""
 
+import asyncio
+
 from whytree.answers import ModelSummary
 from whytree.explain.decider import Decider
 from whytree.formats.model_json import load_model
@@ -7,7 +9,8 @@ from whytree.settings import Settings
 from whytree.storage.store import Store
 from whytree.tree.model import Model
 from whytree.workflows.catalog import Catalog
-from whytree.workflows.deciding import Decisions
+from whytree.workflows.health import Health
+from whytree.workflows.housekeeping import keep_house
 from whytree.workflows.jobs import Jobs
 from whytree.workflows.notices import Notices
 from whytree.workflows.records import Records
@@ -21,11 +24,12 @@ class Service:
         self.settings, self.store = settings, Store(settings.location)
         self.catalog = Catalog(self.store)
         self.catalog.adopt_files()
-        self.decisions = Decisions(self.catalog)
         self.records = Records(self.catalog)
         self.notices = Notices(self.records, settings.templates)
         self.releases = Releases(self.catalog, settings.separate_release)
         self.jobs = Jobs(self.catalog, settings)
+        self.health = Health(self.store)
+        self._housekeeping = asyncio.create_task(keep_house(self.store))
 
     def revise(self, name: str, revision: Revision, author: str) -> ModelSummary:
         return self._add(revise(self.catalog.find(name).model, revision), author)
@@ -39,9 +43,9 @@ class Service:
         return summary
 
     def needs_key(self) -> bool:
-        """It asks the database every time, and so also shows that the database is there."""
         return bool(self.store.keys.all()) or not self.settings.is_loopback
 
     async def close(self) -> None:
+        self._housekeeping.cancel()
         await self.jobs.close()
         self.store.close()

@@ -15,9 +15,9 @@ from whytree.ingest.names import shown
 from whytree.ingest.options import ColumnOptions
 from whytree.tree.intervals import wilson_interval
 from whytree.tree.spelling import text_key
-from whytree.workflows.batches import ScoredFile
 from whytree.workflows.catalog import Catalog
 from whytree.workflows.options import ComparisonOptions, GroupOptions
+from whytree.workflows.scored_file import ScoredFile
 from whytree.workflows.scoring import Explanation, Scorer
 
 MOST_FLIPS = 1000

@@ -1,20 +1,22 @@
 """Work that runs away from the serving process. Only text and files cross over to it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from pydantic import BaseModel
 
-from whytree.errors import Conflict, TooLarge
+from whytree.errors import TooLarge, Unavailable
 from whytree.explain.decider import Decider
 from whytree.ingest.files.containers import unpacked
 from whytree.ingest.inspection import inspect_file
 from whytree.ingest.options import ReadingOptions
 from whytree.runtime import settle_garbage_collector
+from whytree.storage.batches import Finished
+from whytree.storage.jobs import job_cancelled
 from whytree.storage.store import Store
 from whytree.workflows.batches import Batch
 from whytree.workflows.catalog import Catalog
@@ -34,6 +36,7 @@ from whytree.workflows.training import train
 Kind = Literal[
     "training", "batch", "inspection", "comparison", "group_rates", "outcomes", "monitoring"
 ]
+Uploads = Mapping[str, Callable[[], bytes]]  # read on demand, so that none is held for longer
 FILE, TEST_FILE, OUTPUT = "file", "test_file", "output"  # their names in a task's folder
 _SECONDS_BETWEEN_REPORTS = 0.25
 
@@ -44,46 +47,57 @@ class Task:
     options: str  # JSON
     store: str
     caller: str
-    id: str  # also the prefix of a batch's record ids, so that a retry adds none twice
+    id: str
     most_bytes: int  # of a file, unpacked
     is_tracked: bool = False  # it has a row among the jobs
     model: str | None = None  # a batch's model, fixed when the batch arrived
     idempotency_key: str | None = None
 
 
-def run_task(task: Task, folder: Path, catalog: Catalog | None = None) -> str | None:
-    """Writes the answer to the folder's output file. Gives the model that was made or used."""
+def uploads_in(folder: Path) -> Uploads:
+    return {path.name: path.read_bytes for path in folder.iterdir() if path.name != OUTPUT}
+
+
+def run_in_folder(task: Task, folder: Path, catalog: Catalog | None = None) -> Finished:
+    """Writes the answer to the folder's output file."""
+    try:
+        with (folder / OUTPUT).open("wb") as out:
+            return run_task(task, uploads_in(folder), out, catalog)
+    except OSError as error:
+        raise scratch_failed(error) from None
+
+
+def scratch_failed(error: OSError) -> Unavailable:
+    cause = error.strerror or str(error)
+    return Unavailable("upload_failed", f"The temporary folder could not be used: {cause}.")
+
+
+def run_task(
+    task: Task, uploads: Uploads, out: BinaryIO, catalog: Catalog | None = None
+) -> Finished:
     catalog = catalog or _catalog(task.store)
     try:
         if task.kind == "batch":
             assert task.model is not None
-            batch = Batch(
-                catalog, BatchOptions.model_validate_json(task.options), task.caller, task.id
-            )
-            with (folder / OUTPUT).open("wb") as out:
-                return batch.run(
-                    _upload(task, folder / FILE),
-                    out,
-                    task.idempotency_key,
-                    task.model,
-                    _reporter(task, catalog),
-                )
-        answer = _answer(task, folder, catalog)
+            options = BatchOptions.model_validate_json(task.options)
+            batch = Batch(catalog, options, task.caller, task.id, _reporter(task, catalog))
+            return batch.run(_read(task, uploads, FILE), out, task.idempotency_key, task.model)
+        answer = _answer(task, uploads, catalog)
+        out.write(answer.model_dump_json().encode())
     except MemoryError:
         raise TooLarge(
             "out_of_memory",
             "The job ran out of memory. Send fewer rows or columns, or give its worker more.",
         ) from None
-    (folder / OUTPUT).write_bytes(answer.model_dump_json().encode())
-    return getattr(answer, "id", None)
+    return Finished(getattr(answer, "id", None))
 
 
-def _upload(task: Task, file: Path) -> bytes:
-    return unpacked(file.read_bytes(), task.most_bytes)
+def _read(task: Task, uploads: Uploads, name: str) -> bytes:
+    return unpacked(uploads[name](), task.most_bytes)
 
 
-def _answer(task: Task, folder: Path, catalog: Catalog) -> BaseModel:
-    read, options = partial(_upload, task, folder / FILE), task.options
+def _answer(task: Task, uploads: Uploads, catalog: Catalog) -> BaseModel:
+    read, options = partial(_read, task, uploads, FILE), task.options
     match task.kind:
         case "inspection":
             return inspect_file(read(), ReadingOptions.model_validate_json(options))
@@ -95,8 +109,8 @@ def _answer(task: Task, folder: Path, catalog: Catalog) -> BaseModel:
             return store_outcomes(catalog, read(), OutcomeOptions.model_validate_json(options))
         case "monitoring":
             return monitor(catalog, Period.model_validate_json(options))
-    progress, test_file = _reporter(task, catalog), folder / TEST_FILE
-    test_data = _upload(task, test_file) if test_file.exists() else None
+    progress = _reporter(task, catalog)
+    test_data = _read(task, uploads, TEST_FILE) if TEST_FILE in uploads else None
     model = train(read(), TrainingOptions.model_validate_json(options), test_data, progress)
     summary = summarise(Decider(model))
     progress("saving", 0.99)
@@ -126,6 +140,6 @@ def _reporter(task: Task, catalog: Catalog) -> Callable[[str, float], None]:
             if not catalog.store.jobs.update(
                 task.id, state="running", stage=stage, progress=progress
             ):
-                raise Conflict("job_cancelled", "The job was cancelled.")
+                raise job_cancelled()
 
     return report

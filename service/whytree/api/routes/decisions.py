@@ -3,28 +3,40 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import Body, Query, Response
+from fastapi import Body, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from whytree.answers import Decision, Notice, Record, RecordPage, Replay, Review
 from whytree.api import examples
 from whytree.api.pages import INERT
-from whytree.api.routing import ID_PATTERN, CallerName, Id, TheService, new_router, roles
-from whytree.explain.notices import Form, NoticeDetails, NoticeSettings
+from whytree.api.routing import ID_PATTERN, CallerName, Id, TheCaller, TheService, new_router, roles
+from whytree.explain.disclosures import Form, NoticeDetails, NoticeSettings
 from whytree.tree.types import Frozen, Text
 from whytree.workflows.options import ModelName
 from whytree.workflows.records import Filter, NewReview
 from whytree.workflows.service import Service
 
 router = new_router("records")
-_ONE_RECORD = ("decide", "audit")  # whoever decides must be able to tell the applicant
+_FINDERS = ("review", "audit")
+_ISSUERS = ("decide", "review")  # whoever decides must be able to tell the applicant
+_READERS = ("decide", "review", "audit")
+
+
+def _record_id(id: Id, service: TheService, caller: TheCaller) -> str:
+    if not caller.has_any(_FINDERS):
+        service.records.refuse_if_guessed(id, caller.name)
+    return id
+
+
+RecordId = Annotated[str, Depends(_record_id)]
 
 
 class Search(Frozen):
     reference: Text | None = None
     model: ModelName | None = None
     decision: Decision | None = Field(None, description="As the model gave it.")
+    final_decision: Decision | None = Field(None, description="After the last review.")
     reviewed: bool | None = None
     since: datetime | None = Field(None, description="Inclusive. Without a zone, UTC.")
     until: datetime | None = Field(None, description="Exclusive.")
@@ -44,7 +56,7 @@ class NewErasure(Frozen):
     why: Text
 
 
-@router.get("/decisions", openapi_extra=roles("audit"))
+@router.get("/decisions", openapi_extra=roles(*_FINDERS))
 def list_decisions(search: Annotated[PagedSearch, Query()], service: TheService) -> RecordPage:
     """Newest first."""
     return service.records.page(search.filter(service), search.limit, search.after)
@@ -61,20 +73,20 @@ def export_decisions(search: Annotated[Search, Query()], service: TheService) ->
     return StreamingResponse(service.records.export(search.filter(service)), media_type="text/csv")
 
 
-@router.get("/decisions/{id}", openapi_extra=roles(*_ONE_RECORD))
-def get_decision(id: Id, service: TheService) -> Record:
+@router.get("/decisions/{id}", openapi_extra=roles(*_READERS))
+def get_decision(id: RecordId, service: TheService) -> Record:
     return service.records.get(id)
 
 
-@router.get("/decisions/{id}/replay", openapi_extra=roles("audit"))
-def replay_decision(id: Id, service: TheService) -> Replay:
+@router.get("/decisions/{id}/replay", openapi_extra=roles(*_FINDERS))
+def replay_decision(id: RecordId, service: TheService) -> Replay:
     """Score the stored inputs with the stored model again, and compare."""
     return service.records.replay(id)
 
 
-@router.post("/decisions/{id}/reviews", status_code=201, openapi_extra=roles("decide"))
+@router.post("/decisions/{id}/reviews", status_code=201, openapi_extra=roles(*_ISSUERS))
 def review_decision(
-    id: Id,
+    id: RecordId,
     review: Annotated[NewReview, Body(examples=[examples.REVIEW])],
     service: TheService,
     caller: CallerName,
@@ -83,40 +95,54 @@ def review_decision(
     return service.records.review(id, review, caller)
 
 
-@router.post("/decisions/{id}/erasure", openapi_extra=roles("audit"))
-def erase_inputs(id: Id, erasure: NewErasure, service: TheService, caller: CallerName) -> Record:
-    """Erase the applicant's inputs for good. The decision, its reasons and its notices stay."""
-    return service.records.erase(id, caller, erasure.why)
+@router.post(
+    "/decisions/{id}/erasure",
+    responses={202: {"model": Record, "description": "A long reader still holds the old pages."}},
+    openapi_extra=roles("audit"),
+)
+def erase_inputs(
+    id: RecordId, erasure: NewErasure, response: Response, service: TheService, caller: CallerName
+) -> Record:
+    """Erase the inputs, and the addressee of each notice. The decision and its reasons stay."""
+    record = service.records.erase(id, caller, erasure.why)
+    if record.erasure and record.erasure.completed_at is None:
+        response.status_code = 202
+    return record
 
 
 @router.get(
     "/decisions/{id}/notice",
     response_class=Response,
     responses={200: {"content": {"text/plain": {}, "text/html": {}}}},
-    openapi_extra=roles(*_ONE_RECORD),
+    openapi_extra=roles(*_READERS),
 )
 def get_notice(
-    id: Id,
+    id: RecordId,
     service: TheService,
-    caller: CallerName,
+    caller: TheCaller,
     format: Literal["text", "html"] = "text",
     form: Form | None = None,
 ) -> Response:
-    """The first call issues the notice. Later calls give the same one, until there is a review."""
-    notice = service.notices.current(id, form, caller)
+    """The first call issues the notice. Later calls give the same one, until there is a review.
+
+    A key with only the role `audit` can read a notice, but issues none.
+    """
+    notice = service.notices.current(id, form, caller.name if caller.has_any(_ISSUERS) else None)
     if format == "html":
         return Response(notice.html, media_type="text/html", headers=INERT)
     return Response(notice.text, media_type="text/plain")
 
 
-@router.post("/decisions/{id}/notices", status_code=201, openapi_extra=roles("decide"))
-def issue_notice(id: Id, details: NoticeDetails, service: TheService, caller: CallerName) -> Notice:
-    """Issue a notice with the applicant's name or a credit bureau's details."""
+@router.post("/decisions/{id}/notices", status_code=201, openapi_extra=roles(*_ISSUERS))
+def issue_notice(
+    id: RecordId, details: NoticeDetails, service: TheService, caller: CallerName
+) -> Notice:
+    """Issue a notice with an addressee or a bureau's details, or correct one. The old one stays."""
     return service.notices.issue(id, details, caller)
 
 
-@router.get("/decisions/{id}/notices", openapi_extra=roles(*_ONE_RECORD))
-def list_notices(id: Id, service: TheService) -> list[Notice]:
+@router.get("/decisions/{id}/notices", openapi_extra=roles(*_READERS))
+def list_notices(id: RecordId, service: TheService) -> list[Notice]:
     """Every notice that was issued, oldest first."""
     return service.notices.issued(id)
 

@@ -1,37 +1,32 @@
-"""Background jobs."""
+"""Background jobs. Each is seen by its own caller alone."""
 
-from fastapi import Request, Response
+from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from whytree.answers import Job
-from whytree.api.routing import Id, TheService, new_router, require, roles
+from whytree.api.routing import CallerName, Id, TheService, new_router, roles
 
 router = new_router("jobs")
-_ROLE = {"training": "train", "batch": "decide"}
 
 
-@router.get("/jobs/{id}", openapi_extra=roles(*_ROLE.values()))
-def get_job(id: Id, request: Request, service: TheService) -> Job:
-    """A job needs the role that started it."""
-    job = service.jobs.get(id)
-    require(request.scope["caller"], [_ROLE[job.kind]])
-    return job
+@router.get("/jobs/{id}", openapi_extra=roles())
+def get_job(id: Id, service: TheService, caller: CallerName) -> Job:
+    """Only for the key that started it."""
+    return service.jobs.get(id, caller)
 
 
-@router.delete("/jobs/{id}", openapi_extra=roles(*_ROLE.values()))
-def cancel_job(id: Id, request: Request, service: TheService) -> Job:
-    """A job that has already ended stays as it is."""
-    return service.jobs.cancel(get_job(id, request, service).id)
+@router.delete("/jobs/{id}", openapi_extra=roles())
+def cancel_job(id: Id, service: TheService, caller: CallerName) -> Job:
+    """A job that has already ended stays as it is. A cancelled batch leaves no record."""
+    return service.jobs.cancel(id, caller)
 
 
 @router.get(
     "/jobs/{id}/result",
     response_class=Response,
     responses={200: {"content": {"text/csv": {}}}},
-    openapi_extra=roles("decide"),
+    openapi_extra=roles(),
 )
-def get_job_result(id: Id, request: Request, service: TheService) -> Response:
+def get_job_result(id: Id, service: TheService, caller: CallerName) -> Response:
     """The CSV of a finished batch."""
-    return StreamingResponse(
-        service.jobs.output(get_job(id, request, service)), media_type="text/csv"
-    )
+    return StreamingResponse(service.jobs.output(id, caller), media_type="text/csv")

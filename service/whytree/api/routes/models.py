@@ -7,12 +7,13 @@ from fastapi import Body, Query, Request, Response
 
 from whytree.answers import Check, ModelPage, ModelSummary
 from whytree.api import examples
-from whytree.api.bodies import read_body
+from whytree.api.bodies import impatient, read_body
 from whytree.api.pages import INERT
 from whytree.api.routing import ID_PATTERN, CallerName, ModelName, TheService, new_router, roles
 from whytree.api.tasks import ACCEPTED, PREFER, answer_with_task
 from whytree.api.uploads import form_body
 from whytree.evaluate.report import Report
+from whytree.formats.model_json import MAX_MODEL_BYTES
 from whytree.ingest.inspection import Inspection
 from whytree.ingest.options import ReadingOptions
 from whytree.workflows import summary
@@ -22,7 +23,6 @@ from whytree.workflows.revising import Revision
 from whytree.workflows.tasks import FILE, TEST_FILE
 
 router = new_router("models")
-MAX_MODEL_BYTES = 256 << 20
 _MEDIA_TYPES = {
     "json": "application/json",
     "text": "text/plain",
@@ -71,7 +71,8 @@ async def import_model(
 ) -> ModelSummary:
     """Store an exported model under its own id, after checking all of it."""
     limit = min(MAX_MODEL_BYTES, service.settings.max_upload_bytes)
-    document = await read_body(request.receive, dict(request.scope["headers"]), limit)
+    receive = impatient(request.receive, service.settings.upload_silence_seconds)
+    document = await read_body(receive, dict(request.scope["headers"]), limit)
     return _created(response, await asyncio.to_thread(service.import_model, document, caller))
 
 

@@ -1,5 +1,7 @@
 """Health and metrics."""
 
+import asyncio
+
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
@@ -11,9 +13,10 @@ public = APIRouter(tags=["operations"])
 
 
 @public.get("/health")
-def ready(service: TheService) -> dict[str, str | bool]:
-    """200 once the service can decide, and 503 while its store cannot be reached."""
-    return {"status": "ok", "needs_key": service.needs_key()}
+async def ready(service: TheService) -> dict[str, str | bool]:
+    """200 once the service can decide, and 503 while its store cannot be reached or written."""
+    await service.health.check()
+    return {"status": "ok", "needs_key": await asyncio.to_thread(service.needs_key)}
 
 
 @public.get("/health/live")

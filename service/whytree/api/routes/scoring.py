@@ -6,7 +6,7 @@ from fastapi import Body, Request, Response
 
 from whytree.answers import Answer
 from whytree.api import examples
-from whytree.api.predict import ROLES, PredictRequest
+from whytree.api.predict import PredictRequest
 from whytree.api.routing import new_router, roles
 from whytree.api.tasks import ACCEPTED, PREFER, answer_with_task
 from whytree.api.uploads import form_body
@@ -26,10 +26,13 @@ _KEY = {
     "/predict",
     response_model=Answer,
     responses={200: {"content": {"application/json": {"example": examples.PREDICT_ANSWER}}}},
-    openapi_extra=roles(*ROLES, parameters=[_KEY]),
+    openapi_extra=roles(parameters=[_KEY]),
 )
 def predict(sent: Annotated[PredictRequest, Body(examples=[examples.PREDICT_REQUEST])]) -> None:
-    """A decision with its path, principal reasons and recourse, recorded before it is answered."""
+    """A decision with its path, principal reasons and recourse, recorded before it is answered.
+
+    To record needs the role `decide`. Any key may ask a what-if.
+    """
     raise AssertionError("the gate answers this route; it is here to be described")
 
 
@@ -38,11 +41,13 @@ def predict(sent: Annotated[PredictRequest, Body(examples=[examples.PREDICT_REQU
     response_class=Response,
     responses={200: {"content": {"text/csv": {}}}, **ACCEPTED},
     openapi_extra=roles(
-        *ROLES,
         requestBody=form_body(BatchOptions, (FILE,), model="production"),
         parameters=[_KEY, PREFER],
     ),
 )
 async def predict_batch(request: Request) -> Response:
-    """One row of CSV for each applicant, in order. A bad row gets an `error` and stops no other."""
+    """One row of CSV for each applicant, in order. A bad row gets an `error` and stops no other.
+
+    All the other rows are recorded, or none. To record needs the role `decide`.
+    """
     return await answer_with_task(request, "batch", BatchOptions)
