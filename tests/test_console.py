@@ -47,6 +47,12 @@ def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
 
 
+def sent_by_pressing(page, name):
+    with page.expect_request(lambda request: request.method != "GET") as sent:
+        press(page, name)
+    return sent.value.post_data_json
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
@@ -96,13 +102,13 @@ def test_from_an_upload_to_a_declined_applicants_notice(page, tmp_path):
         follow(page, "Releases")
         page.get_by_label("Alias").fill("production")
         page.get_by_label("Model").select_option(index=1)
-        press(page, "Release")
+        assert sent_by_pressing(page, "Release")["from_number"] == 0
         expect(page.get_by_role("cell", name="analyst")).to_be_visible()
         follow(page, "Decisions")
         page.get_by_role("row").filter(has_text="APP-9").get_by_role("link").first.click()
         expect(page.get_by_role("heading", name="Review")).to_be_visible()
         page.locator("[name=decision]").select_option("approved")
-        press(page, "Record the review")
+        assert sent_by_pressing(page, "Record the review")["after_review"] == 0
         expect(page.locator(".facts .badge")).to_have_text("approved")
         page.goto(f"{server.url}/docs")
         expect(page.get_by_text("/predict/batch").first).to_be_visible()
@@ -130,3 +136,13 @@ def test_markup_stays_text_on_a_narrow_screen(page, server, options):
         expect(page.locator("main")).to_contain_text("<img")
         expect(page.locator(".planted, [href*=planted], .problem")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+
+
+def test_a_rollback_names_the_move_that_the_page_shows(page, tmp_path):
+    with Server(tmp_path) as server:
+        for _ in range(2):
+            server.put("/aliases/live", json={"model": server.own_model()["id"]})
+        page.goto(f"{server.url}/#/releases")
+        page.on("dialog", lambda dialog: dialog.accept())
+        assert sent_by_pressing(page, "Roll back") == {"from_number": 2}
+        expect(page.get_by_role("cell", name="rollback")).to_be_visible()

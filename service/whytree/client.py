@@ -28,7 +28,7 @@ from whytree.answers import (
     Review,
     Value,
 )
-from whytree.errors import Conflict, InvalidInput, Unavailable, WhytreeError, error_for
+from whytree.errors import Conflict, InvalidInput, NotFound, Unavailable, WhytreeError, error_for
 
 File = str | os.PathLike[str] | bytes
 OnProgress = Callable[[Job], None]
@@ -52,6 +52,7 @@ class Client:
     ) -> None:
         key = key or os.environ.get("WHYTREE_KEY")
         self._retries = retries
+        self._last_moves: dict[str, Release] = {}  # by alias, as this client last saw it
         self._http = httpx.Client(
             base_url=url or os.environ.get("WHYTREE_URL") or "http://127.0.0.1:8000",
             headers={"Authorization": f"Bearer {key}"} if key else {},
@@ -160,15 +161,48 @@ class Client:
     def delete(self, model: str) -> None:
         self.request("DELETE", _path("models", model))
 
-    def release(self, alias: str, model: str, why: str | None = None) -> Release:
-        return Release(
-            **self.request("PUT", _path("aliases", alias), json={"model": model, "why": why}).json()
-        )
+    def history(self, alias: str) -> list[Release]:
+        """Newest first."""
+        found = self.request("GET", _path("aliases", alias, "history")).json()
+        moves = [Release(**each) for each in found]
+        self._last_moves[alias] = moves[0]
+        return moves
 
-    def roll_back(self, alias: str, why: str | None = None) -> Release:
-        return Release(
-            **self.request("POST", _path("aliases", alias, "rollback"), json={"why": why}).json()
-        )
+    def release(
+        self,
+        alias: str,
+        model: str,
+        why: str | None = None,
+        *,
+        from_number: int | None = None,
+        force: bool = False,
+    ) -> Release:
+        """`from_number` is the last move that you saw. By default it is the alias's last now."""
+        if from_number is None:
+            try:
+                from_number = self.history(alias)[0].number
+            except NotFound:
+                from_number = 0
+        body = {"model": model, "why": why, "from_number": from_number, "force": force}
+        return self._move("PUT", _path("aliases", alias), body)
+
+    def roll_back(
+        self, alias: str, why: str | None = None, *, from_number: int | None = None
+    ) -> Release:
+        """Undo move `from_number`, or raise `Conflict` if it is no longer the last.
+
+        By default that is the last release that this client saw, so a repeat undoes nothing.
+        """
+        if from_number is None:
+            last = self._last_moves.get(alias) or self.history(alias)[0]
+            from_number = last.undoes or last.number
+        body = {"why": why, "from_number": from_number}
+        return self._move("POST", _path("aliases", alias, "rollback"), body)
+
+    def _move(self, method: str, path: str, body: Mapping[str, object]) -> Release:
+        move = Release(**self.request(method, path, json=body).json())
+        self._last_moves[move.alias] = move
+        return move
 
     def decision(self, decision_id: str) -> Record:
         return Record(**self._get("decisions", decision_id))
@@ -186,9 +220,12 @@ class Client:
         decision_id: str,
         decision: Literal["approved", "declined"],
         reasons: Sequence[str] = (),
+        *,
+        after_review: int = 0,
         **fields: str,
     ) -> Review:
-        body = {"decision": decision, "reasons": reasons, **fields}
+        """To overrule a review, give its number as `after_review`."""
+        body = {"decision": decision, "reasons": reasons, "after_review": after_review, **fields}
         return Review(
             **self.request("POST", _path("decisions", decision_id, "reviews"), json=body).json()
         )

@@ -14,8 +14,8 @@ export async function call(method, path, body, headers = {}) {
   const response = await fetch(path, { method, headers, body });
   const type = response.headers.get("Content-Type") ?? "";
   if (response.ok) return type.startsWith("application/json") ? response.json() : response.text();
-  const detail = type.includes("problem+json") ? (await response.json()).detail : `The service answered ${response.status}.`;
-  throw Object.assign(new Error(detail), { status: response.status });
+  const { code, detail } = type.includes("problem+json") ? await response.json() : { detail: `The service answered ${response.status}.` };
+  throw Object.assign(new Error(detail), { status: response.status, code });
 }
 
 export const get = (path, query) => call("GET", query ? `${path}?${new URLSearchParams(query)}` : path);

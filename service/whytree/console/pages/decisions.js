@@ -3,7 +3,7 @@ import { call, download, get } from "../api.js";
 import { action, badge, card, facts, fill, form, h, input, labelled, link, list, modelLink, percent, refresh, select, shown, soft, table, time } from "../dom.js";
 import { treeCard } from "../tree.js";
 
-const KINDS = [["", "all"], ["waiting", "waiting for review"], "declined", "referred", "approved"];
+const KINDS = [["", "all"], ["referred", "waiting for review"], "declined", "approved"];
 
 export const periodFields = () => [input("From (UTC)", "since", { type: "date" }), input("Through (UTC)", "through", { type: "date" })];
 
@@ -26,9 +26,9 @@ async function results(query) {
 
 export async function decisionsPage() {
   const place = h("div", {}, await results({}));
-  const fields = [input("Reference", "reference"), labelled("Decision", select(KINDS, { name: "kind" })), periodFields()];
+  const fields = [input("Reference", "reference"), labelled("Final decision", select(KINDS, { name: "kind" })), periodFields()];
   const search = form(fields, ["Find", "Export CSV"], async ({ reference, kind, ...period }, pressed) => {
-    const decision = kind === "waiting" ? { decision: "referred", reviewed: false } : kind && { decision: kind };
+    const decision = kind && { final_decision: kind };
     const query = { ...(reference && { reference }), ...decision, ...periodQuery(period) };
     if (pressed === "Find") fill(place, await results(query));
     else await download(`decisions/export?${new URLSearchParams(query)}`, "decisions.csv");
@@ -46,7 +46,7 @@ function reviewCard(record) {
   const past = record.reviews.map((review) =>
     [badge(review.decision), ` by ${review.reviewer ?? review.by}, ${time(review.at)}. `, review.reasons.map(({ text }) => text).join("; "), review.note && h("small", {}, ` ${review.note}`)]);
   return card("Review", past.length > 0 && list(past, "ol"), form(fields, "Record the review", async ({ reasons = "", ...rest }) => {
-    await call("POST", `decisions/${record.id}/reviews`, { ...rest, reasons: reasons.split("\n").filter((line) => line.trim()) });
+    await call("POST", `decisions/${record.id}/reviews`, { ...rest, after_review: record.reviews.length, reasons: reasons.split("\n").filter((line) => line.trim()) });
     refresh();
   }));
 }
