@@ -3,5 +3,13 @@
 import importlib
 import sys
 
-for part in sys.argv[1:] or ["fitting", "reading", "uploads", "serving", "scale", "accuracy"]:
+for part in sys.argv[1:] or [
+    "fitting",
+    "reading",
+    "uploads",
+    "serving",
+    "release",
+    "scale",
+    "accuracy",
+]:
     importlib.import_module(f"benchmarks.{part}").main()
