@@ -20,7 +20,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 openapi: .venv/.runtime
-	$(BIN)/python -m whytree.api.openapi openapi
+	$(BIN)/python -m whytree.server.api.openapi openapi
 
 # Moves every pinned version to the newest that pyproject.toml allows.
 pins: .venv/.test

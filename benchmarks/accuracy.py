@@ -10,13 +10,13 @@ from benchmarks.data import mixed_table
 from benchmarks.fitting import as_arrays, fit_sklearn
 from benchmarks.timing import median_seconds, print_header, print_row
 from tests.shared_data import FILES, FOLDER
-from whytree.explain.decider import Decider
-from whytree.ingest.applicant_file import convert_columns, read_applicant_table
-from whytree.ingest.options import FileOptions, ReadingOptions
-from whytree.ingest.training_file import read_training_file
-from whytree.tree.routing import Values
-from whytree.workflows.options import TrainingOptions
-from whytree.workflows.training import train
+from whytree.data.applicant_file import convert_columns, read_applicant_table
+from whytree.data.options import FileOptions, ReadingOptions
+from whytree.data.training_file import read_training_file
+from whytree.decide.decider import Decider
+from whytree.learn.fit import train
+from whytree.learn.options import TrainingOptions
+from whytree.model.routing import Values
 
 NAMES = [
     "german_credit", "taiwan_default", "hmeq", "heloc", "crx", "lendingclub_2007_2011",

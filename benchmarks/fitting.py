@@ -7,12 +7,12 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.data import mixed_table
 from benchmarks.timing import against, median_seconds, print_header, print_row
-from whytree.learn.binning import Binned
-from whytree.learn.criteria import make_criterion
-from whytree.learn.growing import Limits, grow
-from whytree.learn.samples import Sample
-from whytree.tree.features import AMOUNT, BLANK, Column
-from whytree.tree.nodes import MAX_DEPTH
+from whytree.learn.engine.binning import Binned
+from whytree.learn.engine.criteria import make_criterion
+from whytree.learn.engine.growing import Limits, grow
+from whytree.learn.engine.samples import Sample
+from whytree.model.features import AMOUNT, BLANK, Column
+from whytree.model.nodes import MAX_DEPTH
 
 
 def as_arrays(table):

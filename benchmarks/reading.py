@@ -7,8 +7,8 @@ import polars as pl
 
 from benchmarks.data import mixed_table
 from benchmarks.timing import against, median_seconds, print_header, print_row
-from whytree.ingest.options import ReadingOptions
-from whytree.ingest.training_file import read_training_file
+from whytree.data.options import ReadingOptions
+from whytree.data.training_file import read_training_file
 
 
 def messy(table):

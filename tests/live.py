@@ -20,7 +20,7 @@ import psutil
 import pytest
 from sqlalchemy import text
 
-from whytree.storage.store import database_at
+from whytree.server.storage.store import database_at
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent

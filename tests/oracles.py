@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from whytree.tree.features import AMOUNT, Column
+from whytree.model.features import AMOUNT, Column
 
 
 def weighted_impurity(criterion, target, weights):

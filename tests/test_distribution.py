@@ -7,8 +7,8 @@ import subprocess
 import sys
 
 from tests.live import BIN, CREDITOR, DECLINED, ROOT, Server, clean_environment, ok, refused
-from whytree.settings import Settings
-from whytree.workflows.options import TrainingOptions
+from whytree.learn.options import TrainingOptions
+from whytree.server.settings import Settings
 
 
 def blocks(page, language):

@@ -5,9 +5,9 @@ import socket
 import pytest
 
 from tests.live import DECLINED, LOANS, ROOT, Server, ok, refused, whytree
-from whytree.api.gate import PUBLIC_PATHS
-from whytree.workflows.access import ROLES, create_key
-from whytree.workflows.administration import opened
+from whytree.server.api.gate import PUBLIC_PATHS
+from whytree.server.services.access import ROLES, create_key
+from whytree.server.services.administration import opened
 
 OPERATIONS = [
     (method, path, operation.get("x-roles"))

@@ -20,7 +20,7 @@ from tests.live import (
     wait_for,
     whytree,
 )
-from whytree.workflows.administration import opened
+from whytree.server.services.administration import opened
 
 
 def test_a_repeated_or_stale_rollback_changes_nothing(on_each_database):

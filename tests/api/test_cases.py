@@ -5,10 +5,10 @@ import tracemalloc
 import pytest
 
 from tests.live import LOANS, ROOT, as_csv, ok, refused, rows_of
-from whytree.ingest.applicant_file import read_applicant_table
-from whytree.ingest.inspection import inspect_file
-from whytree.ingest.options import FileOptions, ReadingOptions
-from whytree.tree.features import Feature
+from whytree.data.applicant_file import read_applicant_table
+from whytree.data.inspection import inspect_file
+from whytree.data.options import FileOptions, ReadingOptions
+from whytree.model.features import Feature
 
 CLEAN = b"income,late,bad\n10,1,1\n20,0,0\n"
 

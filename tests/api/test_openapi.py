@@ -2,8 +2,8 @@ import subprocess
 
 from tests.live import BIN, CREDITOR, DECLINED, ROOT, Server, ok
 from whytree.answers import Answer
-from whytree.api import examples
-from whytree.api.openapi import published_files
+from whytree.server.api import examples
+from whytree.server.api.openapi import published_files
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
 CHECKS += ",response_schema_conformance"

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from tests.live import ASYNC, CREDITOR, DECLINED, LOANS, Server, ok, refused, wait_for
-from whytree.workflows.access import ROLES, create_key
-from whytree.workflows.administration import opened
+from whytree.server.services.access import ROLES, create_key
+from whytree.server.services.administration import opened
 
 ADDRESSEE = {"applicant_name": "Zed O'Example", "applicant_address": "77 Private Lane\nExampleton"}
 

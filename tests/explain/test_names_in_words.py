@@ -1,6 +1,6 @@
 import pytest
 
-from whytree.tree.spelling import in_words
+from whytree.model.spelling import in_words
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.live import as_csv
+from whytree.decide import approvals
+from whytree.decide.decider import Decider
 from whytree.errors import InvalidInput
-from whytree.explain import approvals
-from whytree.explain.decider import Decider
-from whytree.workflows.options import TrainingOptions
-from whytree.workflows.revising import Revision, revise
-from whytree.workflows.scoring import Scorer
-from whytree.workflows.summary import report, summarise
-from whytree.workflows.training import train
+from whytree.evaluate.summary import report, summarise
+from whytree.learn.fit import train
+from whytree.learn.options import TrainingOptions
+from whytree.learn.revisions import Revision, revise
+from whytree.score.scorer import Scorer
 
 # -7 has a meaning, -9 has none, and a blank in `b` sometimes has.
 DOMAINS = {

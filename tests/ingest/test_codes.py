@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.live import as_csv
-from whytree.ingest.options import ReadingOptions
-from whytree.ingest.training_file import read_training_file
+from whytree.data.options import ReadingOptions
+from whytree.data.training_file import read_training_file
 
 ROWS = 600
 RANDOM = np.random.default_rng(0)

@@ -3,10 +3,10 @@ import pytest
 
 from tests.live import LOANS, ROOT, as_csv, ok, refused
 from tests.shared_data import FILES, shared_file
-from whytree.ingest.options import ReadingOptions
-from whytree.ingest.protected import ATTRIBUTES
-from whytree.ingest.training_file import read_training_file
-from whytree.ingest.vocabulary import languages
+from whytree.data.guards.protected import ATTRIBUTES
+from whytree.data.guards.vocabulary import languages
+from whytree.data.options import ReadingOptions
+from whytree.data.training_file import read_training_file
 
 ROWS = 300
 RANDOM = np.random.default_rng(0)

@@ -5,11 +5,11 @@ import pytest
 
 from tests.live import LOANS, as_csv
 from tests.shared_data import FILES, shared_file
+from whytree.data.options import ReadingOptions
+from whytree.data.training_file import read_training_file
 from whytree.errors import InvalidInput
-from whytree.ingest.options import ReadingOptions
-from whytree.ingest.training_file import read_training_file
-from whytree.workflows.options import TrainingOptions
-from whytree.workflows.training import train
+from whytree.learn.fit import train
+from whytree.learn.options import TrainingOptions
 
 CLEAN = (
     "\n".join(line.partition(",")[2] for line in LOANS.decode().splitlines()[:150]).replace(

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from whytree.evaluate.drift import bin_counts
-from whytree.learn.binning import Binned
 from whytree.learn.drift_bins import frozen_bins
-from whytree.tree.features import AMOUNT, Column, Feature
+from whytree.learn.engine.binning import Binned
+from whytree.model.features import AMOUNT, Column, Feature
 
 
 @pytest.mark.parametrize("rows", [1, 7, 300, 40_000])

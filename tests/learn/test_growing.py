@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tests.oracles import best_split, random_column, random_target
-from whytree.learn import growing, splitting
-from whytree.learn.binning import Binned
-from whytree.learn.criteria import Entropy, Gini, make_criterion
-from whytree.learn.growing import Limits, grow
-from whytree.learn.pruning import pruned, pruning_alphas
-from whytree.learn.samples import Sample
-from whytree.tree.features import Column
+from whytree.learn.engine import growing, splitting
+from whytree.learn.engine.binning import Binned
+from whytree.learn.engine.criteria import Entropy, Gini, make_criterion
+from whytree.learn.engine.growing import Limits, grow
+from whytree.learn.engine.samples import Sample
+from whytree.learn.refine.pruning import pruned, pruning_alphas
+from whytree.model.features import Column
 
 TASKS = [("gini", 2), ("entropy", 2), ("gini", 4), ("entropy", 3), ("squared_error", 0)]
 seeds = st.integers(0, 2**32)

@@ -8,12 +8,12 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from tests.live import as_csv
+from whytree.evaluate.folds import content_order, stratified_folds
 from whytree.learn.cutoff import default_cutoff
-from whytree.learn.folds import content_order, stratified_folds
-from whytree.tree.features import Column
-from whytree.workflows.options import TrainingOptions
-from whytree.workflows.scoring import Scorer
-from whytree.workflows.training import train
+from whytree.learn.fit import train
+from whytree.learn.options import TrainingOptions
+from whytree.model.features import Column
+from whytree.score.scorer import Scorer
 
 GRADES = ["fine", "fair", "poor", "awful"]
 

@@ -21,10 +21,10 @@ from tests.live import (
     whytree,
 )
 from tests.released.make_store import AWKWARD_COLUMNS, awkward_rows
-from whytree.formats.model_json import dump_model, load_model
-from whytree.workflows.access import KEY_CACHE_SECONDS, create_key
-from whytree.workflows.administration import opened
-from whytree.workflows.scoring import Scorer
+from whytree.model.json_form import dump_model, load_model
+from whytree.score.scorer import Scorer
+from whytree.server.services.access import KEY_CACHE_SECONDS, create_key
+from whytree.server.services.administration import opened
 
 RELEASED = Path(__file__).parent / "0.1.0"
 FACTS = json.loads((RELEASED / "facts.json").read_text())

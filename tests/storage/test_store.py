@@ -11,23 +11,23 @@ from sqlalchemy import event
 
 from tests.live import APPROVED, CREDITOR, DECLINED, LOANS
 from whytree.errors import Conflict, InvalidInput, NotFound
-from whytree.explain.disclosures import NoticeSettings
-from whytree.formats.model_json import dump_model
-from whytree.storage.aliases import Move
-from whytree.storage.batches import Finished
-from whytree.storage.copying import copy_store
-from whytree.storage.decisions import DecisionRow
-from whytree.storage.ids import batch_ids, time_of
-from whytree.storage.search import Filter
-from whytree.storage.store import Store
-from whytree.storage.tables import metadata
-from whytree.workflows import access
-from whytree.workflows.catalog import Catalog
-from whytree.workflows.deciding import Application, Decisions
-from whytree.workflows.notices import Notices
-from whytree.workflows.options import TrainingOptions
-from whytree.workflows.records import NewReview, Records
-from whytree.workflows.training import train
+from whytree.learn.fit import train
+from whytree.learn.options import TrainingOptions
+from whytree.model.json_form import dump_model
+from whytree.server.notices.disclosures import NoticeSettings
+from whytree.server.notices.issuing import Notices
+from whytree.server.services import access
+from whytree.server.services.catalog import Catalog
+from whytree.server.services.deciding import Application, Decisions
+from whytree.server.services.records import NewReview, Records
+from whytree.server.storage.aliases import Move
+from whytree.server.storage.batches import Finished
+from whytree.server.storage.copying import copy_store
+from whytree.server.storage.decisions import DecisionRow
+from whytree.server.storage.ids import batch_ids, time_of
+from whytree.server.storage.search import Filter
+from whytree.server.storage.store import Store
+from whytree.server.storage.tables import metadata
 
 MODEL, OTHER = (
     train(LOANS, TrainingOptions(target="defaulted", method="cart", max_depth=depth))

@@ -10,8 +10,8 @@ import pytest
 
 from tests import generated
 from tests.live import LOANS
-from whytree.workflows.options import TrainingOptions
-from whytree.workflows.training import train
+from whytree.learn.fit import train
+from whytree.learn.options import TrainingOptions
 
 BOOK, BANDED = generated.awkward_book(1500), generated.awkward_book(1500, bands=True)
 THREE_CLASSES, TEST_FILE = generated.three_classes()

@@ -11,7 +11,7 @@ import typer
 from whytree.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from whytree.settings import Settings
+    from whytree.server.settings import Settings
 
 keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 StoreFolder = Annotated[
@@ -24,7 +24,7 @@ def _settings(**flags: object) -> "Settings":
     """Flags go through the environment, which worker processes inherit."""
     from pydantic import ValidationError
 
-    from whytree.settings import Settings
+    from whytree.server.settings import Settings
 
     os.environ.update(
         {
@@ -70,7 +70,7 @@ def serve(
     ):
         if shared:  # before the metrics library is imported
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
-        from whytree.api.server import run
+        from whytree.server.api.server import run
 
         run(settings)
 
@@ -85,7 +85,7 @@ def create_key(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Print a new key, once. From the first key on, every call needs one."""
-    from whytree.workflows import administration
+    from whytree.server.services import administration
 
     print(
         administration.create_key(
@@ -97,7 +97,7 @@ def create_key(
 @keys.command("list")
 def list_keys(store: StoreFolder = None, database_url: DatabaseUrl = None) -> None:
     """Names and roles. The keys themselves are not stored."""
-    from whytree.workflows import administration
+    from whytree.server.services import administration
 
     for key in administration.list_keys(_settings(store=store, database_url=database_url).location):
         state = f"revoked {key.revoked_at:%Y-%m-%d}" if key.revoked_at else "live"
@@ -107,7 +107,7 @@ def list_keys(store: StoreFolder = None, database_url: DatabaseUrl = None) -> No
 @keys.command("revoke")
 def revoke_key(name: str, store: StoreFolder = None, database_url: DatabaseUrl = None) -> None:
     """When it returns, no server accepts the key."""
-    from whytree.workflows import administration
+    from whytree.server.services import administration
 
     administration.revoke_key(_settings(store=store, database_url=database_url).location, name)
 
@@ -118,7 +118,7 @@ def backup(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Copy the store as it is at one moment, while the service runs."""
-    from whytree.workflows import administration
+    from whytree.server.services import administration
 
     location = _settings(store=store, database_url=database_url).location
     _show_copied(administration.back_up(location, str(folder)))
@@ -130,7 +130,7 @@ def restore(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Copy a folder into an empty store. With --database-url, this moves it to PostgreSQL."""
-    from whytree.workflows import administration
+    from whytree.server.services import administration
 
     location = _settings(store=store, database_url=database_url).location
     _show_copied(administration.restore(str(folder), location))

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from whytree.tree.features import BLANK, Column
-from whytree.tree.training import Bins
-from whytree.tree.types import Ints
+from whytree.model.features import BLANK, Column
+from whytree.model.training import Bins
+from whytree.model.types import Ints
 
 MATERIAL_PSI = 0.1
 FALSE_ALARM_RATE = 0.01

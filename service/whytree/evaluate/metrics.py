@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from whytree.answers import Metrics
-from whytree.tree.arrays import sum_by, sum_rows_by
-from whytree.tree.policy import DECLINED, Policy, decide
-from whytree.tree.training import ScoreGroup, Scores
-from whytree.tree.types import Floats, Ints, Targets
+from whytree.model.arrays import sum_by, sum_rows_by
+from whytree.model.policy import DECLINED, Policy, decide
+from whytree.model.training import ScoreGroup, Scores
+from whytree.model.types import Floats, Ints, Targets
 
 _LEAST_PROBABILITY = 1e-15  # keeps the log loss of a pure leaf finite
 

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 from whytree.answers import Metrics
 from whytree.evaluate.metrics import Tally, metrics_of, ratio
-from whytree.tree.intervals import wilson_interval
-from whytree.tree.model import Model
-from whytree.tree.policy import DECISIONS, Policy, approval_limit
-from whytree.tree.training import CurvePoint, Rival, Scores, Settings
-from whytree.tree.types import Floats
+from whytree.model.document import Model
+from whytree.model.intervals import wilson_interval
+from whytree.model.policy import DECISIONS, Policy, approval_limit
+from whytree.model.training import CurvePoint, Rival, Scores, Settings
+from whytree.model.types import Floats
 
 _CALIBRATION_BINS = 10
 _T_95 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from whytree.learn.growing import Limits, grow
-from whytree.learn.monotone import made_monotone
+from whytree.learn.engine.growing import Limits, grow
 from whytree.learn.problem import Fit, Problem
-from whytree.learn.pruning import pruned
-from whytree.learn.thresholds import with_thresholds
-from whytree.tree.nodes import MAX_LEAVES, tree_too_large
-from whytree.tree.types import Ints
+from whytree.learn.refine.monotone import made_monotone
+from whytree.learn.refine.pruning import pruned
+from whytree.learn.refine.thresholds import with_thresholds
+from whytree.model.nodes import MAX_LEAVES, tree_too_large
+from whytree.model.types import Ints
 
 _ROWS_TOGETHER = 200_000  # small trees share array calls; large ones would only share memory
 

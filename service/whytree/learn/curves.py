@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whytree.learn.forest import Forest
+from whytree.learn.engine.trees import Forest
 from whytree.learn.problem import Problem
-from whytree.learn.pruning import pruning_alphas
-from whytree.tree.arrays import sum_by
-from whytree.tree.training import CurvePoint
-from whytree.tree.types import Floats, Ints
+from whytree.learn.refine.pruning import pruning_alphas
+from whytree.model.arrays import sum_by
+from whytree.model.training import CurvePoint
+from whytree.model.types import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from whytree.learn.thresholds import roundest
-from whytree.tree.types import Floats
+from whytree.learn.refine.thresholds import roundest
+from whytree.model.types import Floats
 
 _EVEN_ODDS = 0.5
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from whytree.learn.binning import Binned
+from whytree.learn.engine.binning import Binned
 from whytree.learn.orders import as_read
-from whytree.tree.features import Feature
-from whytree.tree.training import Bins
-from whytree.tree.types import Floats, Ints
+from whytree.model.features import Feature
+from whytree.model.training import Bins
+from whytree.model.types import Floats, Ints
 
 _QUANTILES = 10
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whytree.learn.binning import Binned
+from whytree.learn.engine.binning import Binned
 from whytree.learn.problem import Fit
-from whytree.tree.boxes import Boxes
-from whytree.tree.features import BLANK, Feature
-from whytree.tree.nodes import Node, Question
+from whytree.model.boxes import Boxes
+from whytree.model.features import BLANK, Feature
+from whytree.model.nodes import Node, Question
 
 
 def flatten(

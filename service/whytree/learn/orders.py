@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whytree.tree.features import AMOUNT, Column, Feature
+from whytree.model.features import AMOUNT, Column, Feature
 
 
 def as_learned(feature: Feature, column: Column) -> Column:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whytree.learn.binning import Binned
-from whytree.learn.criteria import Criterion
-from whytree.learn.forest import Forest
-from whytree.learn.samples import Sample
-from whytree.tree.features import Feature
-from whytree.tree.nodes import MAX_DEPTH
-from whytree.tree.training import Settings
-from whytree.tree.types import Floats, Ints, Targets
+from whytree.learn.engine.binning import Binned
+from whytree.learn.engine.criteria import Criterion
+from whytree.learn.engine.samples import Sample
+from whytree.learn.engine.trees import Forest
+from whytree.model.features import Feature
+from whytree.model.nodes import MAX_DEPTH
+from whytree.model.training import Settings
+from whytree.model.types import Floats, Ints, Targets
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Typing: from a column of cells to a feature and its values."""

@@ -1,0 +1,90 @@
+"""The options that say how a training file is read."""
+
+import codecs
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from whytree.model.features import MAX_LEVELS
+from whytree.model.policy import Wording
+from whytree.model.types import Direction, Frozen, Task, Text
+
+Labels = Annotated[
+    list[Text],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given or []),
+    Field(max_length=MAX_LEVELS),
+]
+
+
+class ColumnOptions(Wording):
+    type: Literal["number", "category"] | None = None
+    direction: Direction | None = Field(None, description="How risk may move as the amount rises.")
+    special: dict[str, Text] = Field({}, description="Codes that are no amounts, with meanings.")
+    order: tuple[Annotated[Text, Field(coerce_numbers_to_str=True)], ...] = Field(
+        (), description="A category's values, from best to worst."
+    )
+
+    @model_validator(mode="after")
+    def _only_categories_have_an_order(self) -> Self:
+        if self.order and self.type == "number":
+            raise ValueError("`order` is for categories; give a number a `direction`")
+        return self
+
+    @property
+    def declares_category(self) -> bool:
+        return self.type == "category" or bool(self.order)
+
+    @property
+    def declares_amounts(self) -> bool:
+        """Whether it says something that could be said only of amounts."""
+        return self.type == "number" or bool(
+            self.direction or self.special or self.low or self.high
+        )
+
+
+class FileOptions(Frozen):
+    """Settle what a file leaves ambiguous."""
+
+    separator: str | None = Field(
+        None, pattern=r'^(tab|[^"\r\n\x00])$', description="Between cells: one character, or `tab`."
+    )
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    header_line: int | None = Field(
+        None, ge=0, description="The line with the column names, or 0 if there is none."
+    )
+    encoding: str | None = Field(None, max_length=40, description="Such as cp1251 or shift_jis.")
+    sheet: Text | None = Field(None, description="A workbook's sheet, by name.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_a_character_set(cls, encoding: str | None) -> str | None:
+        """Python also has codecs that unpack or unescape."""
+        try:
+            name = codecs.lookup(encoding or "utf-8").name
+            "".encode(name)  # refuses those that make no text
+        except (LookupError, ValueError):
+            name = None
+        if name is None or re.search("escape|idna|puny|utf-7", name):
+            raise ValueError("it is no known encoding, such as utf-8, cp1251 or shift_jis")
+        return encoding
+
+
+class ReadingOptions(FileOptions):
+    target: str | None = Field(None, description="The column to predict.")
+    task: Task | None = Field(None, description="Inferred from the target if left out.")
+    adverse: Labels = Field([], description="The labels that mean decline. The others are good.")
+    ignore_labels: Labels = Field([], description="Rows with these labels are left out.")
+    weight: str | None = Field(None, description="A column of row weights.")
+    split_by: str | None = Field(None, description="A date column; the latest rows are held out.")
+    date_format: str | None = Field(None, description="For `split_by`, such as `%d/%m/%Y`.")
+    exclude: list[str] = Field([], description="Columns to leave out.")
+    allow: list[str] = Field([], description="Columns to use although a guard objects.")
+    columns: dict[str, ColumnOptions] = Field({}, description="JSON, by column name.")
+
+
+class ApplicantOptions(FileOptions):
+    reference_column: Text | None = Field(
+        None,
+        description="By default `reference`, or else the column that training left out as ids.",
+    )

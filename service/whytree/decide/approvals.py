@@ -1,0 +1,144 @@
+"""Where approval lies: boxes that the tree approves, less what knock-out rules take away."""
+
+import numpy as np
+
+from whytree.decide.safe_boxes import safe_boxes
+from whytree.model.boxes import level_mask
+from whytree.model.routing import Router
+from whytree.model.types import Bools, Floats, Ints
+
+_TABLE_CELLS = 1 << 21
+
+
+class ApprovedBoxes:
+    """Arrays of (boxes, inputs), as in `Boxes`. Boxes may overlap.
+
+    `kept` marks those of the given boxes of which the knock-out rules leave something, or with
+    `keep_empty` all of them.
+    """
+
+    def __init__(
+        self, router: Router, low: Floats, high: Floats, levels: Ints, keep_empty: bool = False
+    ) -> None:
+        model = router.model
+        for rule in model.policy.knock_outs if model.policy else ():
+            place = router.place[rule.feature]
+            if rule.below is not None:
+                low[:, place] = np.maximum(low[:, place], rule.below)
+            if rule.at_least is not None:
+                high[:, place] = np.minimum(high[:, place], rule.at_least)
+            stopped = [*rule.codes(router.features[place]), *model.unjudged_codes(rule)]
+            levels[:, place] &= ~(level_mask(stopped) | 1)
+        self.kept = ((low < high) | (levels != 0)).all(axis=1) | keep_empty
+        self.low, self.high, self.levels = low[self.kept], high[self.kept], levels[self.kept]
+        stated = [level_mask(model.stated_codes(feature)) for feature in router.features]
+        self.stated_levels = self.levels & np.array(stated, levels.dtype)
+        # A fix may move a feature into a box only where the box has a real value for it.
+        self.has_real_value = (self.low < self.high) | (self.stated_levels != 0)
+        # Each box's amounts as a range of cells.
+        self.first, self.past = np.zeros((2, *self.low.shape), np.intp)
+        for place, cuts in enumerate(router.cuts):
+            lows, start = np.append(-np.inf, cuts), router.first_amount[place]
+            self.first[:, place] = start + lows.searchsorted(self.low[:, place])
+            self.past[:, place] = start + lows.searchsorted(self.high[:, place])
+
+    @classmethod
+    def of_leaves(cls, router: Router, leaves: Ints, keep_empty: bool = False) -> "ApprovedBoxes":
+        boxes = router.boxes
+        return cls(router, boxes.low[leaves], boxes.high[leaves], boxes.levels[leaves], keep_empty)
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+
+class Approvals:
+    """A set of features is a bit mask over the inputs. `impossible` has one bit more than all."""
+
+    def __init__(self, router: Router) -> None:
+        self.router, model = router, router.model
+        assert model.policy is not None
+        self.leaves = np.array(
+            [leaf for leaf in model.leaves if model.outcome(leaf) == "approved"], np.intp
+        )
+        if router.unstated_cells.any():
+            self.boxes = ApprovedBoxes(router, *safe_boxes(router))
+        else:
+            self.boxes = ApprovedBoxes.of_leaves(router, self.leaves)
+        # For each cell, the knock-out rule that declines it, and one that cannot judge it; or -1.
+        self.fired, self.undecided = np.full((2, len(router.cell_feature)), -1)
+        for index, rule in reversed(list(enumerate(model.policy.knock_outs))):
+            place = router.place[rule.feature]
+            least = -np.inf if rule.below is None else rule.below
+            limit = np.inf if rule.at_least is None else rule.at_least
+            beyond = (router.cell_low < least) | (router.cell_low >= limit)
+            self.fired[beyond & (router.cell_feature == place)] = index
+            self.fired[router.level_cells_of(place, rule.codes(router.features[place]))] = index
+            self.undecided[router.first_cell[place]] = index
+            self.undecided[router.level_cells_of(place, model.unjudged_codes(rule))] = index
+        is_asked = np.isin(router.cell_feature, router.forks.feature[router.forks.first >= 0])
+        is_assessed = np.where(is_asked, router.trained_cells, self.undecided < 0)
+        self.is_judged = is_assessed | (self.fired >= 0)
+        count = len(router.features)
+        kind = np.min_scalar_type((2 << count) - 1)
+        self.bits = np.array([1 << place for place in range(count)], kind)
+        self.impossible = np.array((2 << count) - 1, kind)
+        cells = np.arange(len(router.cell_feature))
+        is_small = len(cells) * len(self.boxes) <= _TABLE_CELLS
+        self._table = self._changes(cells) if is_small else None
+
+    def _changes(self, cells: Ints) -> Ints:
+        """(cells, boxes): the cell's feature as a bit, where the box lacks the cell.
+
+        A value that the model could not judge is no reason, so it is taken to fit every box.
+        """
+        router, boxes = self.router, self.boxes
+        feature, amount = router.cell_feature[cells], router.cell_low[cells, None]
+        inside = (amount >= boxes.low.T[feature]) & (amount < boxes.high.T[feature])
+        at = np.flatnonzero(np.isnan(amount))
+        shifts = router.cell_bit[cells[at], None].astype(boxes.levels.dtype)
+        inside[at] = boxes.levels.T[feature[at]] >> shifts & 1 != 0
+        inside[~self.is_judged[cells]] = True
+        change = np.where(
+            boxes.has_real_value.T[feature], self.bits[feature, None], self.impossible
+        )
+        return np.asarray(change * ~inside)
+
+    def changes_needed(self, cells: Ints) -> Ints:
+        """(boxes, applicants): the features on which each applicant lies outside each box."""
+        table = self._table
+        if table is None:
+            distinct, places = np.unique(cells, return_inverse=True)
+            table, cells = self._changes(distinct), places.reshape(cells.shape)
+        needed = np.bitwise_or.reduce(table.take(cells, axis=0), axis=0)
+        return np.ascontiguousarray(needed.T)
+
+    def minimal_sets(self, needed: Ints) -> tuple[Ints, Bools]:
+        """The minimal sets among `needed`, and which (box, applicant)s need exactly such a set.
+
+        The sets are (most sets, applicants). An applicant with fewer repeats their first, and one
+        with none has the empty set.
+        """
+        # A subset is never the larger number, so the least remaining mask is always minimal.
+        remaining, rows = needed.copy(), np.arange(needed.shape[1])
+        least = remaining.min(axis=0)
+        least = least * (least != self.impossible)
+        sets, minimal = [least], np.zeros(needed.shape, bool)
+        found = minimal
+        while True:
+            found |= remaining == least
+            holds_least = remaining & least == least
+            remaining |= holds_least * self.impossible
+            least = remaining.min(axis=0)
+            is_open = least != self.impossible
+            if (still := np.count_nonzero(is_open)) == 0:
+                break
+            sets.append(sets[0].copy())
+            sets[-1][rows[is_open]] = least[is_open]
+            if 2 * still < len(rows) > 64:
+                minimal[:, rows] = found
+                rows, least = rows[is_open], least[is_open]
+                remaining, found = remaining.compress(is_open, 1), found.compress(is_open, 1)
+            else:
+                least = least * is_open  # 0 matches no box of an applicant who is not approved
+        minimal[:, rows] = found
+        return np.array(sets), minimal

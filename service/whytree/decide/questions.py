@@ -1,0 +1,96 @@
+"""Questions and paths as text. Nothing is rounded, so each is true of the value it was asked of."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from whytree.model.features import BLANK, Feature, number_text
+from whytree.model.policy import KnockOut
+from whytree.model.routing import Router
+
+
+def condition_text(
+    feature: Feature,
+    comparisons: Sequence[str],
+    codes: Sequence[int],
+    otherwise: Sequence[int] = (),
+) -> str:
+    """`codes` are the levels that answer yes, and `otherwise` those to name as answering no."""
+    named = [feature.level_text(code) for code in codes if code != BLANK]
+    if comparisons:
+        parts = [*comparisons, *named]
+    else:
+        parts = (
+            [f"in {{{', '.join(named)}}}"] if len(named) > 1 else [f"is {text}" for text in named]
+        )
+    if BLANK in codes:
+        parts.append("missing" if parts else "is missing")
+    rest = f" (no if {' or '.join(map(feature.level_text, otherwise))})" if otherwise else ""
+    return f"{feature.name} {' or '.join(parts)}{rest}?"
+
+
+def knock_out_text(rule: KnockOut, feature: Feature) -> str:
+    limits = (("<", rule.below), (">=", rule.at_least))
+    comparisons = [f"{sign} {number_text(limit)}" for sign, limit in limits if limit is not None]
+    return condition_text(feature, comparisons, rule.codes(feature))
+
+
+class Questions:
+    def __init__(self, router: Router) -> None:
+        self.router, self.model = router, router.model
+
+    @cached_property
+    def texts(self) -> dict[int, str]:
+        """By node."""
+        router, texts = self.router, {}
+        for index, node in enumerate(self.model.nodes):
+            if node.question is None:
+                continue
+            place, below = router.forks.feature[index], node.question.below
+            feature = router.features[place]
+            yes: list[int] = []
+            no: list[int] = []
+            if feature.level_codes:
+                sides = (router.boxes.levels[child, place] for child in (node.yes, node.no))
+                yes, no = (
+                    [c for c in feature.level_codes if int(mask) >> c + 1 & 1] for mask in sides
+                )
+            if below is None:
+                no = [code for code in no if code == BLANK]
+            comparisons = [] if below is None else [f"< {number_text(below)}"]
+            texts[index] = condition_text(feature, comparisons, yes, no)
+        return texts
+
+    def outcome_text(self, leaf: int) -> str:
+        outcome = self.model.outcome(leaf)
+        return outcome if isinstance(outcome, str) else number_text(outcome)
+
+    def line(self, node: int) -> str:
+        """The path to a leaf, or to a question that had no answer."""
+        steps = [
+            f"{self.texts[at]} {'yes' if answer else 'no'}: "
+            for at, answer in self.router.way_to(node)
+        ]
+        end = (
+            f"{self.texts[node]} unknown: referred"
+            if node in self.texts
+            else self.outcome_text(node)
+        )
+        return "".join(steps) + end
+
+    def knock_out_line(self, rule: KnockOut, fired: bool = True) -> str:
+        question = knock_out_text(rule, self.model.feature_by_name[rule.feature])
+        return f"{question} {'yes: declined' if fired else 'unknown: referred'}"
+
+    def rules(self) -> list[str]:
+        """Knock-out rules, one line for each leaf, and the rule on unstated values."""
+        knock_outs = self.model.policy.knock_outs if self.model.policy else ()
+        lines = [*map(self.knock_out_line, knock_outs), *map(self.line, self.model.leaves)]
+        return [*lines, *self.unstated_rule()]
+
+    def unstated_rule(self) -> list[str]:
+        if not (names := self.model.guarded_codes):
+            return []
+        return [
+            f"approved, but another value in place of an unstated {' or '.join(names)} would not "
+            "be: referred"
+        ]

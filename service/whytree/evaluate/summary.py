@@ -1,0 +1,139 @@
+"""What the service says about a model: its summary, its report and its exports."""
+
+from dataclasses import asdict
+from typing import Literal
+
+import numpy as np
+
+from whytree.answers import Input, LabelledMetrics, LeftOut, ModelSummary, OfferedFeature, Value
+from whytree.data.names import shown
+from whytree.decide.decider import Decider
+from whytree.evaluate.metrics import metrics_of
+from whytree.evaluate.report import PossibleReason, Report, build_report, importances
+from whytree.export.pmml import model_as_pmml
+from whytree.export.sql import model_as_sql
+from whytree.export.svg import model_as_svg
+from whytree.model.document import Model
+from whytree.model.features import Feature
+from whytree.model.json_form import dump_model
+
+ExportFormat = Literal["json", "text", "svg", "sql", "pmml"]
+
+
+def summarise(decider: Decider) -> ModelSummary:
+    model = decider.model
+    training, policy, groups = model.training, model.policy, model.label_groups
+    train, validation, test = (
+        scores and metrics_of(scores, len(model.labels), policy)
+        for scores in (training.train, training.validation, training.test)
+    )
+    return ModelSummary(
+        id=model.id,
+        task=model.task,
+        method=training.settings.method,
+        target=model.target,
+        labels=list(model.labels),
+        adverse=model.adverse,
+        adverse_labels=list(groups.adverse) if groups else [],
+        ignored_labels=list(groups.ignored) if groups else [],
+        cutoff=policy.cutoff if policy else None,
+        refer_from=policy.refer_from if policy else None,
+        revises=model.revises,
+        rows=model.nodes[0].rows,
+        leaves=len(model.leaves),
+        features=[OfferedFeature(name=each.name, type=each.type) for each in model.features],
+        inputs=[_input(model, feature) for feature in model.inputs],
+        excluded=[LeftOut(name=each.name, why=each.why) for each in training.excluded],
+        allowed=[LeftOut(name=each.name, why=each.why) for each in training.allowed],
+        directions={
+            name: each.model_dump(include={"direction", "source"})
+            for name, each in training.directions.items()
+        },
+        rules=decider.questions.rules(),
+        importances=importances(model),
+        metrics=LabelledMetrics.model_validate(
+            {"train": train, "validation": validation, "test": test}
+        ),
+        warnings=[*training.warnings, *_policy_warnings(decider)],
+    )
+
+
+def only_decision(decider: Decider) -> str | None:
+    """The one decision that the tree gives, if it has no other."""
+    model = decider.model
+    if model.policy is None:
+        return None
+    decisions = {model.outcome(leaf) for leaf in model.leaves}
+    if len(decisions) == 1:
+        return str(decisions.pop())
+    if "approved" in decisions and not len(decider.approvals.boxes):
+        return "declined"  # knock-out rules or unstated values take every approval away
+    return None
+
+
+def _policy_warnings(decider: Decider) -> list[str]:
+    policy = decider.model.policy
+    if policy is None:
+        return []
+    warnings = []
+    if decision := only_decision(decider):
+        warnings.append(
+            f"The tree gives only one decision, {decision}, so it cannot take an alias. Change the "
+            "cut-off, or train on more telling data."
+        )
+    for name, wording in policy.wording.items():
+        if (
+            wording.reason
+            and not (wording.low and wording.high)
+            and name in decider.wordings.two_way_features
+        ):
+            warnings.append(
+                f"{shown(name)} can be too low for one applicant and too high for another, so its "
+                "one `reason` is not used. Word `low` and `high` apart, or give it a `direction`."
+            )
+    return warnings
+
+
+def _input(model: Model, feature: Feature) -> Input:
+    wording = model.wording(feature.name)
+    typical: Value = feature.minimum
+    if bins := model.training.bins.get(feature.name):
+        by_interval, by_level = (
+            np.array(bins.rows[: len(bins.edges) + 1]),
+            bins.rows[len(bins.edges) + 2 :],
+        )
+        if feature.type == "category" and by_level:
+            typical = feature.levels[by_level.index(max(by_level))]
+        elif middle := int((by_interval.cumsum() > by_interval.sum() / 2).argmax()):
+            typical = bins.edges[middle - 1]
+    return Input(
+        **feature.model_dump(include={"name", "type", "blanks", "special", "minimum", "maximum"}),
+        label=wording.label,
+        blank_means=wording.blank_means,
+        order=list(feature.order),
+        values=list(feature.values),
+        categories=list(feature.levels) if feature.type == "category" else [],
+        typical=typical,
+    )
+
+
+def report(decider: Decider) -> Report:
+    model, questions = decider.model, decider.questions
+    reasons = decider.wordings.possible if model.policy else []
+    rules = {leaf: questions.line(leaf) for leaf in model.leaves}
+    return build_report(
+        model, questions.texts, rules, [PossibleReason(**asdict(each)) for each in reasons]
+    )
+
+
+def export(decider: Decider, format_: ExportFormat) -> bytes:
+    model, questions = decider.model, decider.questions
+    if format_ == "json":
+        return dump_model(model)
+    if format_ == "text":
+        return "".join(f"{rule}\n" for rule in questions.rules()).encode()
+    if format_ == "svg":
+        rules = model.policy.knock_outs if model.policy else ()
+        lines = [*map(questions.knock_out_line, rules), *questions.unstated_rule()]
+        return model_as_svg(model, questions.texts, lines).encode()
+    return (model_as_sql if format_ == "sql" else model_as_pmml)(model).encode()

@@ -1,0 +1,1 @@
+"""`method=auto`: a boosted teacher, and the small tree that learns from it."""

@@ -1,0 +1,88 @@
+"""Which way risk moves with each amount, where the data is clear before a tree is grown."""
+
+import numpy as np
+
+from whytree.learn.engine.binning import Binned
+from whytree.learn.refine.monotone import pooled
+from whytree.model.arrays import sum_by
+from whytree.model.features import Column
+from whytree.model.types import Floats, Ints, Targets
+
+_GROUPS = 10
+CLEAR = 2.5  # standard errors
+
+
+def infer_directions(columns: list[Column], adverse: Targets, weights: Floats) -> Ints:
+    """1, -1 or 0 by feature. `columns` are coarse, so an amount is the number of its step.
+
+    A direction needs a clear trend, with one sign both alone and beside the other features, and
+    no real bend against it.
+    """
+    weights = weights * weights.sum() / (weights @ weights)
+    risk = np.average(adverse, weights=weights)
+    directions = np.zeros(len(columns), np.intp)
+    if not 0 < risk < 1:
+        return directions
+    residual = (adverse - risk) / np.sqrt(risk * (1 - risk))
+    terms, owners, trends, fits = [], [], {}, {}
+    for feature, column in enumerate(columns):
+        if column.levels is not None:
+            sizes = sum_by(column.levels + 1, weights)
+            effects = sum_by(column.levels + 1, weights * residual) / (sizes + 30)
+            terms.append(effects[column.levels + 1])
+            owners.append(-1)
+        if column.amounts is None or not len(at := np.flatnonzero(~np.isnan(column.amounts))):
+            continue
+        step, weight = column.amounts[at].astype(np.intp), weights[at]
+        sizes = sum_by(step, weight)
+        rank = (sizes.cumsum() - sizes / 2) / sizes.sum() - 0.5
+        if (spread := sizes @ rank**2) < 1e-9:
+            continue
+        centred = residual[at] - np.average(residual[at], weights=weight)
+        trends[feature] = weight * centred @ rank[step] / np.sqrt(spread)
+        group = np.unique(((rank + 0.5) * _GROUPS).astype(np.intp)[step], return_inverse=True)[1]
+        fits[feature] = {sign: _is_monotone(group, sign * centred, weight) for sign in (1, -1)}
+        terms.append(np.zeros(len(residual)))
+        terms[-1][at] = rank[step]
+        owners.append(feature)
+    if not trends:
+        return directions
+    joint = dict(zip(owners, _joint_scores(np.array(terms), residual, weights), strict=True))
+    for feature, trend in trends.items():
+        sign = 1 if trend > 0 else -1
+        if (
+            max(abs(trend), sign * joint[feature]) >= CLEAR
+            and sign * joint[feature] > 0
+            and fits[feature][sign]
+        ):
+            directions[feature] = sign
+    return directions
+
+
+def own_trend(data: Binned, feature: int, adverse: Targets) -> float:
+    """How risk moves with the rank of one amount taken alone, in standard errors."""
+    codes = data.codes[data.places[feature]]
+    rows, bad = (sum_by(codes, each, data.width)[: data.width] for each in (None, adverse))
+    risk = bad.sum() / max(rows.sum(), 1)
+    rank = rows.cumsum() - rows / 2 - rows.sum() / 2
+    variance = risk * (1 - risk) * (rows @ rank**2)
+    return float(bad @ rank / np.sqrt(variance)) if variance else 0.0
+
+
+def _is_monotone(group: Ints, residual: Floats, weights: Floats) -> bool:
+    """Whether a rising curve explains the groups' risks, but for noise or a small remainder."""
+    sizes = sum_by(group, weights)
+    means = sum_by(group, weights * residual) / sizes
+    order = np.arange(len(sizes))
+    misfit = sizes @ (means - pooled(means, sizes, order[:-1], order[1:])) ** 2
+    return float(misfit) <= max(1.5 * len(sizes), 0.15 * float(sizes @ means**2))
+
+
+def _joint_scores(terms: Floats, residual: Floats, weights: Floats) -> Floats:
+    """Each term's t-score in one linear model of them all."""
+    terms = terms - np.average(terms, axis=1, weights=weights)[:, None]
+    gram = (terms * weights) @ terms.T
+    inverse = np.linalg.inv(gram + np.diag(0.01 * gram.diagonal() + 1e-9))
+    slopes = inverse @ (terms @ (weights * residual))
+    noise = max(np.average((residual - slopes @ terms) ** 2, weights=weights), 1e-3)
+    return slopes / np.sqrt(noise * inverse.diagonal())

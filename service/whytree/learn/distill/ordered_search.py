@@ -1,0 +1,212 @@
+"""The search for a small tree of two labels whose leaves keep to one direction for each amount.
+
+A tree that is grown freely and put in order afterwards loses much. Say `debt < 40` comes first,
+and only its low side goes on to ask about late payments:
+
+    debt < 40:  late < 2: risk 0.05    late >= 2: risk 0.70
+    debt >= 40:                 risk 0.40
+
+More debt would take a late payer from 0.70 to 0.40, so those two leaves must share one risk, and
+the second question is all but wasted. This search knows the bounds that each leaf's neighbours
+set, and values a question by what it gains within them. Here it would first split the high side.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whytree.learn.distill.regions import (
+    RISK,
+    SLOT_BITS,
+    STEPS,
+    TARGET,
+    WEIGHT,
+    Masks,
+    Questions,
+    Region,
+    Splitter,
+)
+from whytree.learn.distill.teaching import Lesson
+from whytree.learn.engine.trees import Forest
+from whytree.learn.refine.monotone import inherited_limits, pooled
+from whytree.model.types import Bools, Floats, Ints
+
+Tree = dict[Region, int]  # the question that each inner node asks; parents come first
+
+_STARTS = 3
+_REGROWTHS = 40
+_MOST_LEAVES_TO_REGROW = 48  # the cost grows with the cube of the size
+_JITTER = 0.3  # of the logarithm of a feature's gains, so that each growth takes other turns
+
+
+@dataclass(frozen=True)
+class _Leaves:
+    """Leaf `lower[i]` may not be riskier than `upper[i]`, as only amount `across[i]` parts them."""
+
+    regions: list[Region]
+    sums: Floats  # (sums, leaves)
+    limits: tuple[Floats, Floats]  # of the risk that each one's real rows allow
+    slots: Masks  # (leaves, features)
+    directions: Ints
+    lower: Ints
+    upper: Ints
+    across: Ints
+
+    def in_order(self, channel: int) -> Floats:
+        weight = self.sums[WEIGHT]
+        return pooled(self.sums[channel] / weight, weight, self.lower, self.upper)
+
+
+class OrderedSearch:
+    """An amount that has no direction yet takes that of the first question on it."""
+
+    def __init__(self, lesson: Lesson, features: Ints) -> None:
+        self.lesson, self.features = lesson, features
+        self.splitter = Splitter(lesson, features)
+        self.is_free = lesson.is_free[features]
+
+    def best(self, size: int) -> tuple[Forest, Ints]:
+        """The tree, and each feature's direction in it.
+
+        A few trees are grown. Then parts of the best are cut off and grown again, and each change
+        stays if the expected AUC rises. A large tree grows on from there.
+        """
+        random, core = np.random.default_rng(0), min(size, _MOST_LEAVES_TO_REGROW)
+        tree = self._grown({}, core, None)
+        merit = self._separation(tree)
+        for turn in range(_STARTS - 1 + min(_REGROWTHS, 3 * core) if tree else 0):
+            node = list(tree)[0 if turn < _STARTS - 1 else random.integers(len(tree))]
+            other = self._grown(_without(tree, node), core, random)
+            if (other_merit := self._separation(other)) > merit:
+                tree, merit = other, other_merit
+        tree = self._grown(tree, size, None)
+        directions = self.lesson.directions.copy()
+        directions[self.features] = self._leaves(tree).directions
+        return self._as_forest(tree), directions
+
+    def _separation(self, tree: Tree) -> float:
+        """It rises with the AUC, if the teacher is right and leaves out of order are pooled."""
+        leaves = self._leaves(tree)
+        given = leaves.in_order(RISK)
+        return float(leaves.sums[RISK] @ np.sign(given[:, None] - given) @ leaves.sums[WEIGHT])
+
+    def _grown(self, tree: Tree, size: int, random: np.random.Generator | None) -> Tree:
+        """Best first, until it has `size` leaves or no question gains."""
+        tree = dict(tree)
+        while len(tree) + 1 < size:
+            leaves = self._leaves(tree)
+            offered = [region.questions for region in leaves.regions]
+            leaf = np.repeat(np.arange(len(offered)), [len(each.gain) for each in offered])
+            questions = Questions.joined(offered)
+            gain = _gains_in_order(leaves, questions, leaf)
+            if random is not None:
+                gain *= random.lognormal(0, _JITTER, leaves.slots.shape)[leaf, questions.feature]
+            if gain.max(initial=0) <= 0:
+                break
+            best = int(gain.argmax())
+            region, question = leaves.regions[leaf[best]], best - int(leaf.searchsorted(leaf[best]))
+            self.splitter.split(region, question)
+            tree[region] = question
+        return tree
+
+    def _leaves(self, tree: Tree) -> _Leaves:
+        nodes = [self.splitter.root]
+        directions = self.lesson.directions[self.features]
+        for region, question in tree.items():
+            nodes += region.children[question]
+            if direction := region.questions.direction[question]:
+                directions[region.questions.feature[question]] = direction
+        directions[self.is_free] = 0
+        regions = [region for region in nodes if region not in tree]
+        slots = np.array([region.slots for region in regions])
+        are_apart = slots[:, None] & slots == 0
+        one, other = np.nonzero(are_apart.sum(axis=-1) == 1)
+        across = are_apart[one, other].argmax(axis=-1)
+        # Of two runs of steps that do not overlap, the higher run is the larger integer.
+        own, others = slots[one, across] & STEPS, slots[other, across] & STEPS
+        is_safer = np.where(own < others, directions[across] > 0, directions[across] < 0)
+        is_safer &= (own != 0) & (others != 0)
+        sums = np.array([region.sums for region in regions]).T
+        pairs = one[is_safer], other[is_safer], across[is_safer]
+        return _Leaves(regions, sums, self.splitter.risk_limits(sums), slots, directions, *pairs)
+
+    def _as_forest(self, tree: Tree) -> Forest:
+        nodes, size = [self.splitter.root], 2 * len(tree) + 1
+        parent, left = np.full((2, size), -1)
+        feature, (gain, threshold) = np.zeros(size, np.intp), np.zeros((2, size))
+        level_goes_right = np.zeros((size, self.lesson.data.level_slots), bool)
+        for node, region in enumerate(nodes):  # it grows as it is walked
+            if region not in tree:
+                continue
+            asked = region.questions.take(np.array(tree[region]))
+            place, children = int(asked.feature), region.children[tree[region]]
+            left_slots = asked.safer_slots
+            if self.splitter.is_number[place] and not left_slots & SLOT_BITS[0]:
+                left_slots, children = ~left_slots, children[::-1]  # low amounts go left
+            level_bits = SLOT_BITS[self.splitter.level_slots(place)]
+            level_goes_right[node, : len(level_bits)] = level_bits & left_slots == 0
+            threshold[node] = int(left_slots & STEPS).bit_length() if asked.direction else np.inf
+            feature[node], gain[node], left[node] = self.features[place], asked.gain, len(nodes)
+            parent[len(nodes) : len(nodes) + 2] = node
+            nodes += children
+        sums = np.array([region.sums for region in nodes]).T
+        return Forest(
+            parent=parent,
+            tree=np.zeros(size, np.intp),
+            depth=np.array([region.depth for region in nodes]),
+            rows=np.array([len(region.rows) for region in nodes], float),
+            weight=sums[WEIGHT],
+            value=(sums[TARGET] / sums[WEIGHT])[:, None],
+            impurity=np.zeros(size),
+            left=left,
+            feature=feature,
+            gain=gain,
+            low=threshold - 1,
+            threshold=threshold,
+            level_goes_right=level_goes_right,
+        )
+
+
+def _without(tree: Tree, node: Region) -> Tree:
+    """With `node` as a leaf."""
+    gone = {node}
+    for region, question in tree.items():
+        if region in gone:
+            gone.update(region.children[question])
+    return {region: question for region, question in tree.items() if region not in gone}
+
+
+def _gains_in_order(leaves: _Leaves, questions: Questions, leaf: Ints) -> Floats:
+    """What each question gains at its `leaf`, if its sides must keep between their neighbours.
+
+    It gains nothing if it goes against a direction, or if a side's real rows rule that order out.
+    """
+    across = np.full((len(leaves.regions),) * 2, -1)
+    across[leaves.lower, leaves.upper] = leaves.across
+    feature = questions.feature
+    side_slots = np.stack([questions.safer_slots, ~questions.safer_slots])
+    side_slots &= leaves.slots[leaf, feature]
+    overlaps = side_slots[:, :, None] & leaves.slots.T[feature] != 0
+    has_steps = (side_slots & STEPS != 0)[:, :, None]
+
+    def neighbours(parted_by: Ints) -> Bools:
+        """(sides, questions, leaves): those of the leaf's neighbours that the side inherits."""
+        is_asked_again = parted_by == feature[:, None]
+        return np.asarray(np.where(is_asked_again, has_steps, overlaps & (parted_by >= 0)))
+
+    safer, riskier = neighbours(across.T[leaf]), neighbours(across[leaf])
+    given, weight = leaves.in_order(TARGET), leaves.sums[WEIGHT]
+    least, most = _greatest(given, safer), -_greatest(-given, riskier)
+    lost = questions.weight * (np.clip(questions.mean, least, most) - questions.mean) ** 2
+    lost_already = weight * (given - leaves.sums[TARGET] / weight) ** 2
+    gain = questions.gain - lost.sum(axis=0) + lost_already[leaf]
+
+    floor, ceiling = inherited_limits(*leaves.limits, leaves.lower, leaves.upper)
+    fits_rows = questions.ceiling >= _greatest(floor, safer)
+    fits_rows &= questions.floor <= -_greatest(-ceiling, riskier)
+    agrees = questions.direction * leaves.directions[feature] >= 0
+    return np.where(fits_rows.all(axis=0) & agrees, gain, 0)
+
+
+def _greatest(by_leaf: Floats, among: Bools) -> Floats:
+    return np.asarray(np.where(among, by_leaf, -np.inf).max(axis=-1))

@@ -1,0 +1,1 @@
+"""What is done to a grown tree: pruning, directions, thresholds and estimates."""

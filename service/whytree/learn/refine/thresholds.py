@@ -1,0 +1,49 @@
+"""Where a threshold lies between the last amount on the left and the first on the right."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.learn.engine.trees import Forest
+from whytree.model.features import Feature
+from whytree.model.training import ThresholdStyle
+
+
+def with_thresholds(forest: Forest, features: Sequence[Feature], style: ThresholdStyle) -> Forest:
+    threshold = forest.threshold.copy()
+    at = np.flatnonzero(forest.is_split & (threshold < np.inf))
+    place = {"round": roundest, "midpoint": midpoint, "data": _right_value}[style]
+    gaps = zip(at, forest.feature[at], forest.low[at].tolist(), threshold[at].tolist(), strict=True)
+    for node, feature, low, high in gaps:
+        chosen = place(low, high)
+        for band in features[feature].bands:  # a question must hold for the whole of a band
+            if band.value < chosen < (band.top or math.inf):
+                low = math.nextafter(band.top or math.inf, -math.inf)
+                chosen = place(low, high) if low < high else high
+        threshold[node] = chosen + 0.0
+    return replace(forest, threshold=threshold)
+
+
+def _right_value(low: float, high: float) -> float:
+    return high
+
+
+def midpoint(low: float, high: float) -> float:
+    middle = low / 2 + high / 2
+    return middle if low < middle <= high else high
+
+
+def roundest(low: float, high: float) -> float:
+    """The decimal with the fewest digits above `low` and at most `high`; of several, the middle."""
+    if low < 0 <= high:
+        return 0.0
+    middle = midpoint(low, high)
+    coarsest = -math.floor(math.log10(max(abs(low), abs(high))))
+    for digits in range(coarsest, coarsest + 17):
+        # The nearest decimal is in the gap if any is, unless it is the gap's open end.
+        for decimal in (round(middle, digits), round(high, digits)):
+            if low < decimal <= high:
+                return decimal
+    return high

@@ -1,0 +1,1 @@
+"""Applicants in, answers out: reading from `data` joined to `decide`."""

@@ -1,0 +1,1 @@
+"""The service: HTTP, jobs, records and notices, on top of the library."""

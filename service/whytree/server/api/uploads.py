@@ -1,0 +1,155 @@
+"""Multipart forms. Files go straight to a task's folder, and fields become checked options."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeVar, get_origin
+
+from fastapi import Request
+from pydantic import BaseModel, ValidationError
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from whytree.errors import InvalidInput, TooLarge
+from whytree.server.api.bodies import feed_body, impatient, parse_json
+from whytree.server.api.problems import invalid_fields
+from whytree.server.jobs.tasks import scratch_failed
+from whytree.server.settings import Settings
+
+Options = TypeVar("Options", bound=BaseModel)
+_MOST_PARTS = 5000
+
+
+class _Form:
+    def __init__(
+        self, folder: Path, files: tuple[str, ...], field_bytes: int, stack: ExitStack
+    ) -> None:
+        self.folder, self.files, self.stack = folder, files, stack
+        self.field_bytes = self.bytes_left = field_bytes
+        self.fields: list[tuple[str, bytearray]] = []
+        self.ended = False
+        self.on_part_begin()
+
+    def on_part_begin(self) -> None:
+        self._head = bytearray()
+
+    def on_header_field(self, data: bytes, start: int, end: int) -> None:
+        self._gather(self._head, data[start:end].lower())
+
+    def on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._gather(self._head, data[start:end])
+
+    def on_header_end(self) -> None:
+        self._head += b"\n"
+
+    def on_headers_finished(self) -> None:
+        field = b"content-disposition"
+        value = next(
+            (line[len(field) :] for line in self._head.split(b"\n") if line.startswith(field)), b""
+        )
+        name = parse_options_header(bytes(value))[1].get(b"name", b"").decode(errors="replace")
+        if len(self.fields) >= _MOST_PARTS:
+            raise TooLarge("body_too_large", f"The form has over {_MOST_PARTS:,} fields.")
+        if name not in self.files:
+            self._file = None
+            self.fields.append((name, bytearray()))
+        elif (self.folder / name).exists():
+            raise _repeated(name)
+        else:
+            self._file = self.stack.enter_context((self.folder / name).open("wb"))
+
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        if self._file:
+            self._file.write(memoryview(data)[start:end])
+        else:
+            self._gather(self.fields[-1][1], data[start:end])
+
+    def on_end(self) -> None:
+        self.ended = True
+
+    def _gather(self, into: bytearray, data: bytes) -> None:
+        self.bytes_left -= len(data)
+        if self.bytes_left < 0:
+            raise TooLarge(
+                "body_too_large",
+                f"The form's options are over {self.field_bytes:,} bytes. The CSV goes in the "
+                "field `file`.",
+            )
+        into += data
+
+
+async def read_form(
+    request: Request, folder: Path, kind: type[Options], files: tuple[str, ...], settings: Settings
+) -> Options:
+    """The first of `files` is required. An empty field counts as left out."""
+    media_type, parameters = parse_options_header(request.headers.get("content-type"))
+    if media_type != b"multipart/form-data" or not parameters.get(b"boundary"):
+        raise InvalidInput(
+            "invalid_request",
+            f"Send multipart/form-data, with the upload in `{files[0]}` (curl: -F "
+            f"{files[0]}=@name).",
+        )
+    try:
+        with ExitStack() as stack:
+            form = _Form(folder, files, settings.max_json_bytes, stack)
+            callbacks: Any = {
+                name: getattr(form, name) for name in dir(form) if name.startswith("on_")
+            }
+            parser = MultipartParser(parameters[b"boundary"], callbacks)
+            headers = dict(request.scope["headers"])
+            receive = impatient(request.receive, settings.upload_silence_seconds)
+            await feed_body(receive, headers, settings.max_upload_bytes, parser.write)
+    except FormParserError:
+        form.ended = False
+    except OSError as error:
+        raise scratch_failed(error) from None
+    if not form.ended:
+        raise InvalidInput(
+            "invalid_request", "The multipart body is malformed or cut off. Send it again."
+        )
+    if not (folder / files[0]).exists():
+        raise InvalidInput(
+            "invalid_request", f"`{files[0]}`: Field required (curl: -F {files[0]}=@name)."
+        )
+    return _options(form.fields, kind)
+
+
+def _options(fields: list[tuple[str, bytearray]], kind: type[Options]) -> Options:
+    given: dict[str, Any] = {}
+    for name, data in fields:
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            raise InvalidInput("invalid_request", f"`{name[:80]}` is not UTF-8 text.") from None
+        shape = (
+            get_origin(kind.model_fields[name].annotation) if name in kind.model_fields else None
+        )
+        if text and shape is list:
+            given.setdefault(name, []).append(text)
+        elif text and name in given:
+            raise _repeated(name)
+        elif text:
+            given[name] = parse_json(bytes(data), f"`{name}`") if shape is dict else text
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise invalid_fields(error.errors(), kind.model_fields) from None
+
+
+def _repeated(name: str) -> InvalidInput:
+    return InvalidInput("invalid_request", f"`{name[:80]}` was sent twice. Send it once.")
+
+
+def form_body(kind: type[BaseModel], files: tuple[str, ...], **example: object) -> dict[str, Any]:
+    """The OpenAPI request body for `read_form`."""
+    schema = kind.model_json_schema(ref_template="#/components/schemas/{model}")
+    binary = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
+    schema["properties"] = dict.fromkeys(files, binary) | schema["properties"]
+    schema["required"] = [files[0], *schema.get("required", [])]
+    schema.pop("description", None)
+    for name, field in schema["properties"].items():  # a form has no null; the field is left out
+        if choices := [each for each in field.pop("anyOf", []) if each != {"type": "null"}]:
+            field |= choices[0]
+            del field["default"]
+        if name in example:
+            field["examples"] = [example[name]]
+    return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}

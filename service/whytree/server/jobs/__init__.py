@@ -1,0 +1,1 @@
+"""Work that runs away from the serving process."""

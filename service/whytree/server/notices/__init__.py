@@ -1,0 +1,1 @@
+"""Adverse-action notices."""

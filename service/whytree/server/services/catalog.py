@@ -1,0 +1,120 @@
+"""The stored models: finding, loading, adding and removing them."""
+
+import threading
+from collections import OrderedDict
+from weakref import WeakValueDictionary
+
+from whytree.answers import ListedModel, ModelPage
+from whytree.errors import Conflict, InvalidInput, Unavailable, WhytreeError
+from whytree.model.document import Model
+from whytree.model.json_form import check_new_model, dump_model, load_model
+from whytree.score.scorer import Scorer
+from whytree.server.storage.clock import as_datetime
+from whytree.server.storage.database import log
+from whytree.server.storage.models import unknown_model
+from whytree.server.storage.store import Store
+
+_MOST_LOADED = 32
+_MOST_LOADED_NODES = 500_000
+
+
+class Catalog:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._loaded: OrderedDict[str, Scorer] = OrderedDict()
+        self._lock = threading.Lock()
+        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+    def resolve(self, name: str) -> tuple[str, bool]:
+        """The id behind an id or alias, and whether that model is retired."""
+        if found := self.store.models.resolve([name]).get(name):
+            return found
+        raise unknown_model(name)
+
+    def find(self, name: str) -> Scorer:
+        return self.load(self.resolve(name)[0])
+
+    def loaded(self, model_id: str) -> Scorer | None:
+        """Models never change, so a loaded one stays good until others push it out."""
+        with self._lock:
+            if model_id in self._loaded:
+                self._loaded.move_to_end(model_id)
+            return self._loaded.get(model_id)
+
+    def load(self, model_id: str) -> Scorer:
+        with self._lock:
+            only_one_reads_it = self._loading.setdefault(model_id, threading.Lock())
+        with only_one_reads_it:
+            return self.loaded(model_id) or self._load_anew(model_id)
+
+    def _load_anew(self, model_id: str) -> Scorer:
+        try:
+            scorer = Scorer(self._read(model_id))
+        except MemoryError:
+            raise Unavailable(
+                "out_of_memory", f"The model {model_id} does not fit in the memory that is free."
+            ) from None
+        with self._lock:
+            loaded = self._loaded
+            while loaded and (
+                len(loaded) >= _MOST_LOADED
+                or sum(len(s.model.nodes) for s in loaded.values()) > _MOST_LOADED_NODES
+            ):
+                loaded.popitem(last=False)
+            loaded[model_id] = scorer
+        return scorer
+
+    def _read(self, model_id: str) -> Model:
+        try:
+            model = load_model(self.store.models.document(model_id))
+        except InvalidInput as error:
+            cause = error.detail
+        else:
+            if model.id == model_id:
+                return model
+            cause = "Its file holds another model."
+        raise Conflict(
+            "damaged_model",
+            f"The stored model {model_id} is damaged. {cause} Import or train it again, or restore "
+            "a backup.",
+        )
+
+    def add(self, model: Model, author: str | None) -> None:
+        document = dump_model(model)
+        if not self.store.models.resolve([model.id]):  # a stored one may be mended at any size
+            check_new_model(model, document)
+        self.store.models.add(model, document, author)
+
+    def adopt_files(self) -> None:
+        """List the sound model files that the database does not know."""
+        for model_id in self.store.models.unlisted_files():
+            try:
+                self.add(self._read(model_id), None)
+            except WhytreeError as error:
+                log.warning("%s", error.detail)
+
+    def page(self, limit: int, after: str | None) -> ModelPage:
+        rows, aliases = self.store.models.page(limit + 1, after), self.store.aliases.all()
+        models = [
+            ListedModel.model_validate(
+                dict(row._mapping)
+                | {
+                    "created_at": as_datetime(row.created_at),
+                    "retired_at": row.retired_at and as_datetime(row.retired_at),
+                    "aliases": [name for name, model_id in aliases.items() if model_id == row.id],
+                }
+            )
+            for row in rows[:limit]
+        ]
+        return ModelPage(models=models, next=models[-1].id if len(rows) > limit else None)
+
+    def delete(self, name: str) -> None:
+        model_id, batches = self.resolve(name)[0], self.store.batches
+        self.store.models.refuse_if_in_use(model_id)
+        batches.abandon_model(model_id)
+        while batches.sweep_some(model_id):
+            pass
+        self.store.models.delete(model_id)
+
+    def set_retired(self, name: str, by: str | None) -> None:
+        self.store.models.set_retired(self.resolve(name)[0], by)

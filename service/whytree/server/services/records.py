@@ -1,0 +1,237 @@
+"""Past decisions: reading, exporting, replaying, reviewing and erasing them."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, Self
+
+import orjson
+from pydantic import Field, model_validator
+from sqlalchemy import Row
+
+from whytree.answers import Answer, Erasure, Record, RecordPage, Replay, Review
+from whytree.errors import Conflict, InvalidInput
+from whytree.export.spreadsheet import csv_lines
+from whytree.model.types import Frozen, Text
+from whytree.score.scorer import Json, answer_body
+from whytree.server.services.catalog import Catalog
+from whytree.server.services.releases import as_release
+from whytree.server.storage.clock import as_datetime
+from whytree.server.storage.ids import time_of
+from whytree.server.storage.preferences import LAST_GUESSABLE_ID
+from whytree.server.storage.search import Filter, unknown_decision
+
+__all__ = ["Filter", "NewReview", "Records", "issued_answer"]
+
+_REPLAYED = ("decision", "risk", "prediction", "probabilities", "leaf", "reason", "path")
+_EXPORTED = (
+    "id", "at", "model", "alias", "caller", "reference", "decision", "final_decision", "risk",
+    "prediction", "leaf", "reason", "principal_reasons", "reason_codes", "review_reasons", "inputs",
+    "erased_at", "reviewed_at", "reviewed_by",
+)  # fmt: skip
+_ERASURE_PATIENCE_SECONDS = 0.5
+
+
+class NewReason(Frozen):
+    text: Text
+    code: Text | None = None
+
+
+class NewReview(Frozen):
+    decision: Literal["approved", "declined"]
+    reasons: list[NewReason | Text] = Field([], max_length=20, description="They go on the notice.")
+    reviewer: Text | None = Field(None, description="The person, where a key is shared.")
+    note: Text | None = Field(None, description="For the file; never on the notice.")
+    after_review: int | None = Field(
+        None, ge=0, description="The last review that you saw, or 0. A later one gives a 409."
+    )
+
+    @model_validator(mode="after")
+    def _decline_has_reasons(self) -> Self:
+        texts = [each if isinstance(each, str) else each.text for each in self.reasons]
+        if (self.decision == "declined" and not texts) or not all(map(str.strip, texts)):
+            raise ValueError("a decline needs `reasons`, and none may be blank")
+        return self
+
+
+def issued_answer(row: Row[Any]) -> Json:
+    explanation = orjson.loads(row.body)
+    for on_notices in ("notice_reasons", "notice_reasons_with_thresholds"):
+        explanation.pop(on_notices, None)
+    head = {"id": row.id, "model": row.model} | (
+        {} if row.reference is None else {"reference": row.reference}
+    )
+    inputs, recourse, warnings = (
+        orjson.loads(text or empty)
+        for text, empty in ((row.inputs, "{}"), (row.recourse, "[]"), (row.warnings, "[]"))
+    )
+    return answer_body(head, explanation, inputs, recourse, warnings)
+
+
+class Records:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog, self.store = catalog, catalog.store
+        self._last_guessable_id = self.store.preferences.get(LAST_GUESSABLE_ID) or ""
+
+    def get(self, decision_id: str) -> Record:
+        record = self._records([self.store.decisions.get(decision_id)])[0]
+        if record.alias:
+            moves = [as_release(move) for move in self.store.aliases.history(record.alias)]
+            mine = [move for move in moves if move.model == record.model]
+            # Clocks differ a little between replicas, so the first such move is the last resort.
+            record.release = next((move for move in mine if move.at <= record.at), mine[-1])
+        return record
+
+    def refuse_if_guessed(self, decision_id: str, caller: str) -> None:
+        """To know an id is the right to its record, except where 0.1.0 merely numbered them."""
+        is_guessable = decision_id <= self._last_guessable_id
+        if is_guessable and self.store.decisions.get(decision_id).caller != caller:
+            raise unknown_decision()
+
+    def page(self, wanted: Filter, limit: int, after: str | None) -> RecordPage:
+        self._settle_period(wanted)
+        rows = self.store.decisions.page(wanted, limit + 1, after)
+        records = self._records(rows[:limit])
+        return RecordPage(decisions=records, next=records[-1].id if len(rows) > limit else None)
+
+    def export(self, wanted: Filter) -> Iterator[bytes]:
+        """CSV, oldest first, a page at a time."""
+        self._settle_period(wanted)
+        return self._csv(wanted)
+
+    def _settle_period(self, wanted: Filter) -> None:
+        """So that periods which follow one another leave out no record between them."""
+        if wanted.until:
+            self.store.decisions.wait_for_commits()
+
+    def _csv(self, wanted: Filter) -> Iterator[bytes]:
+        yield ",".join(_EXPORTED).encode() + b"\n"
+        for rows in self.store.decisions.pages(wanted, newest_first=False):
+            reviews, erasures = self._follow_ups(rows)
+            bodies = {
+                body: _exported_explanation(orjson.loads(body))
+                for body in {row.body for row in rows}
+            }
+            lines = []
+            for row in rows:
+                line = row._asdict() | bodies[row.body]
+                line |= {"at": time_of(row.position).isoformat(), "final_decision": row.decision}
+                if erasure := erasures.get(row.id):
+                    line["erased_at"] = erasure.at.isoformat()
+                if own := reviews.get(row.id):
+                    line |= _exported_review(own[-1])
+                lines.append(line)
+            columns = {name: [line.get(name) for line in lines] for name in _EXPORTED}
+            yield ("\n".join(csv_lines(columns)) + "\n").encode()
+
+    def replay(self, decision_id: str) -> Replay:
+        row = self.store.decisions.get(decision_id)
+        if row.inputs is None:
+            raise Conflict(
+                "inputs_erased",
+                "The applicant's inputs were erased, so there is nothing to replay.",
+            )
+        inputs = orjson.loads(row.inputs)
+        (scored,) = self.catalog.load(row.model).score([inputs], are_stored=True)
+        if isinstance(scored, InvalidInput):
+            raise Conflict(
+                "inputs_unreadable", f"The stored inputs cannot be scored: {scored.detail}"
+            )
+        issued = issued_answer(row)
+        again = answer_body(
+            {"model": row.model}, scored.explanation.body, inputs, scored.recourse, scored.warnings
+        )
+        differences = [name for name in _REPLAYED if issued.get(name) != again.get(name)]
+        return Replay(
+            matches=not differences,
+            differences=differences,
+            reasons_then=issued.get("principal_reasons", []),
+            reasons_now=again.get("principal_reasons", []),
+            replayed=Answer(**again),
+        )
+
+    def review(self, decision_id: str, review: NewReview, by: str) -> Review:
+        if self.store.decisions.get(decision_id).decision is None:
+            raise Conflict("not_a_decision", "Only the answers of decision models can be reviewed.")
+        reasons = [
+            NewReason(text=each) if isinstance(each, str) else each for each in review.reasons
+        ]
+        fields = review.model_dump(exclude={"after_review"}) | {
+            "by": by,
+            "reasons": orjson.dumps([each.model_dump() for each in reasons]).decode(),
+        }
+        return _as_review(
+            self.store.follow_ups.add_review(decision_id, review.after_review, fields)
+        )
+
+    def erase(self, decision_id: str, by: str, why: str) -> Record:
+        """If it cannot be completed soon, housekeeping completes it."""
+        follow_ups = self.store.follow_ups
+        follow_ups.erase(self.store.decisions.get(decision_id).id, by, why)
+        deadline = time.monotonic() + _ERASURE_PATIENCE_SECONDS
+        while not follow_ups.complete_erasures() and time.monotonic() < deadline:
+            time.sleep(_ERASURE_PATIENCE_SECONDS / 5)
+        return self.get(decision_id)
+
+    def _follow_ups(
+        self, rows: Sequence[Row[Any]]
+    ) -> tuple[dict[str, list[Review]], dict[str, Erasure]]:
+        ids, follow_ups = [row.id for row in rows], self.store.follow_ups
+        reviews: dict[str, list[Review]] = {}
+        for review in follow_ups.reviews(ids):
+            reviews.setdefault(review.decision_id, []).append(_as_review(review))
+        erased = follow_ups.erasures([row.id for row in rows if row.inputs is None])
+        return reviews, {each.decision_id: _as_erasure(each) for each in erased}
+
+    def _records(self, rows: Sequence[Row[Any]]) -> list[Record]:
+        reviews, erasures = self._follow_ups(rows)
+        return [
+            Record(
+                **issued_answer(row),
+                at=time_of(row.position),
+                caller=row.caller,
+                alias=row.alias,
+                inputs=row.inputs and orjson.loads(row.inputs),
+                final_decision=reviews[row.id][-1].decision if row.id in reviews else row.decision,
+                reviews=reviews.get(row.id, []),
+                erasure=erasures.get(row.id),
+            )
+            for row in rows
+        ]
+
+
+def _as_review(row: Row[Any]) -> Review:
+    return Review(
+        **row._asdict() | {"at": as_datetime(row.at), "reasons": orjson.loads(row.reasons)}
+    )
+
+
+def _as_erasure(row: Row[Any]) -> Erasure:
+    completed_at = row.completed_at and as_datetime(row.completed_at)
+    return Erasure(at=as_datetime(row.at), by=row.by, why=row.why, completed_at=completed_at)
+
+
+def _exported_review(review: Review) -> dict[str, str]:
+    return {
+        "final_decision": review.decision,
+        "review_reasons": " | ".join(reason.text for reason in review.reasons),
+        "reviewed_at": review.at.isoformat(),
+        "reviewed_by": review.by,
+    }
+
+
+def _exported_explanation(body: Json) -> dict[str, str | None]:
+    reasons = body.get("principal_reasons", [])
+    cells = {
+        name: None if body.get(name) is None else str(body[name])
+        for name in ("risk", "prediction", "leaf", "reason")
+    }
+    return cells | reason_cells([(reason["text"], reason["code"]) for reason in reasons])
+
+
+def reason_cells(reasons: Sequence[tuple[str, str | None]]) -> dict[str, str | None]:
+    """Texts and codes in matching order, as CSV files show them."""
+    codes = [code or "" for _, code in reasons]
+    return {
+        "principal_reasons": " | ".join(text for text, _ in reasons),
+        "reason_codes": " | ".join(codes) if any(codes) else None,
+    }
