@@ -1,10 +1,11 @@
 """The bodies that the service answers with. The client shares them: import only pydantic."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
+Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 Value = bool | int | float | str | None
 Decision = Literal["approved", "referred", "declined"]
 Metrics = dict[str, float | None]
@@ -63,8 +64,10 @@ class Answer(BaseModel):
 
 
 class ReviewReason(BaseModel):
-    text: str
-    code: str | None = None
+    model_config = ConfigDict(extra="forbid")
+
+    text: Text
+    code: Text | None = None
 
 
 class Review(BaseModel):
@@ -161,6 +164,10 @@ class Input(OfferedFeature):
 
 
 class LeftOut(BaseModel):
+    """A column, and a guard's objection to it."""
+
+    model_config = ConfigDict(frozen=True)
+
     name: str
     why: str
 

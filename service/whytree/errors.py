@@ -80,6 +80,10 @@ class Unavailable(WhytreeError):
     status = 503
 
 
+def unreadable_file(error: OSError) -> InvalidInput:
+    return InvalidInput("unreadable_file", f"{error.filename} cannot be read: {error.strerror}.")
+
+
 def error_for(status: int, code: str, detail: str) -> WhytreeError:
     kinds = {kind.status: kind for kind in WhytreeError.__subclasses__()}
     error = kinds.get(status, WhytreeError)(code, detail)

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,7 +14,14 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 THREADS = min(_CORES, 8)
 THREADED_CELLS = 1_000_000  # on fewer, threads mostly wait for the interpreter lock
 _NAME = "whytree-array"
-_pool = ThreadPoolExecutor(THREADS, thread_name_prefix=_NAME)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(THREADS, thread_name_prefix=_NAME)
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its threads
 
 
 def map_threads(
@@ -23,4 +31,4 @@ def map_threads(
     is_nested = threading.current_thread().name.startswith(_NAME)  # the pool must not await itself
     if cells < THREADED_CELLS or len(items) < 2 or is_nested:
         return [work(item) for item in items]
-    return list(_pool.map(work, items))
+    return list(_pool().map(work, items))

@@ -8,13 +8,14 @@ import polars as pl
 from whytree.data.columns.amounts import Mark
 from whytree.data.columns.cells import Cells
 from whytree.data.columns.conversion import INVALID, MAX_TEXT, Converter
-from whytree.data.files import read_table
+from whytree.data.files import Source, read_table
 from whytree.data.names import shown, suggestion
 from whytree.data.options import FileOptions
 from whytree.data.results import Applicants
 from whytree.data.table import Table, Wanted
 from whytree.errors import InvalidInput
-from whytree.model.features import UNSEEN, Column, Feature
+from whytree.model.features import Column, Feature
+from whytree.model.levels import UNSEEN
 from whytree.model.spelling import text_key
 from whytree.parallel import map_threads
 
@@ -22,7 +23,7 @@ _USUAL_MARK = {",": ".", ";": ","}
 
 
 def read_applicant_table(
-    data: bytes, options: FileOptions, features: Sequence[Feature], texts: Sequence[str] = ()
+    data: Source, options: FileOptions, features: Sequence[Feature], texts: Sequence[str] = ()
 ) -> Table:
     """`texts` are other columns that are wanted as they were written."""
     as_text = [*texts, *(feature.name for feature in features if feature.type == "category")]

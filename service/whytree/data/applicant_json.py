@@ -15,7 +15,9 @@ from whytree.data.columns.cells import Cells
 from whytree.data.columns.conversion import INVALID, Converter
 from whytree.data.names import shown, suggestion
 from whytree.errors import InvalidInput
-from whytree.model.features import AMOUNT, BLANK, MAX_AMOUNT, UNSEEN, Feature, number_text
+from whytree.forks import fork_safe
+from whytree.model.features import MAX_AMOUNT, Feature, number_text
+from whytree.model.levels import AMOUNT, BLANK, UNSEEN
 from whytree.model.routing import Values
 from whytree.model.spelling import text_key
 
@@ -90,9 +92,7 @@ class ApplicantReader:
             return math.nan, converter.category(text)
         if PLAIN.fullmatch(text) and (feature.decimal == "." or not re.match(AMBIGUOUS, text)):
             return self._read(place, float(text))
-        column = converter.convert(Cells(pl.Series([text])), feature.decimal)
-        assert column.amounts is not None
-        return float(column.amounts[0]), AMOUNT if column.levels is None else int(column.levels[0])
+        return _read_formatted(feature, text)
 
     def _missing(self, name: str, applicant: Mapping[str, object]) -> InvalidInput:
         others = applicant.keys() - {feature.name for feature in self.features}
@@ -100,3 +100,11 @@ class ApplicantReader:
         return InvalidInput(
             "missing_feature", f"`features` needs {shown(name)}; send null for a blank.{hint}"
         )
+
+
+@fork_safe
+def _read_formatted(feature: Feature, text: str) -> tuple[float, int]:
+    """Such as `$1,200` or `Exempt`, just as a file's cell is read."""
+    column = Converter(feature).convert(Cells(pl.Series([text])), feature.decimal)
+    assert column.amounts is not None
+    return float(column.amounts[0]), AMOUNT if column.levels is None else int(column.levels[0])

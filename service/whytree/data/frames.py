@@ -1,12 +1,51 @@
 """A typed frame, such as a Parquet file's, as the table that its rows would give as CSV."""
 
+from typing import Any
+
+import numpy as np
 import polars as pl
 
 from whytree.data.names import column_names, listed
 from whytree.data.options import FileOptions
 from whytree.data.table import Table, Wanted, are_finite, check_size
+from whytree.errors import InvalidInput
 
 _PANDAS_INDEX = "__index_level_"
+
+
+def is_pandas(table: object) -> bool:
+    """Without importing pandas, which is no dependency."""
+    return hasattr(table, "iloc") and hasattr(table, "columns")
+
+
+def as_polars(table: Any) -> pl.DataFrame:
+    """A pandas frame's index is left behind. `pl.from_pandas` would need pyarrow."""
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.lazy().collect()
+    if not is_pandas(table):
+        raise InvalidInput(
+            "invalid_table",
+            f"A table is a path, or a pandas or polars frame. This is a {type(table).__name__}.",
+        )
+    names = column_names([str(name) for name in table.columns], "The frame")
+    columns = (column for _, column in table.items())
+    return pl.DataFrame(dict(zip(names, map(_from_pandas, columns), strict=True)))
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return pl.Series(column.to_numpy())
+    if column.dtype.kind == "m":
+        return pl.Series(column.to_numpy().astype("timedelta64[us]"))
+    try:
+        places, distinct = column.factorize()  # -1 for a blank
+    except TypeError:  # lists and their like, which are skipped
+        return pl.Series([[]] * len(column))
+    if distinct.dtype.kind in "iuf":
+        values = pl.Series(np.asarray(distinct))
+    else:  # as `to_csv` writes them
+        values = pl.Series(distinct.astype(str).tolist(), dtype=pl.String)
+    return values.extend_constant(None, 1).gather(places)
 
 
 def table_of_frame(frame: pl.DataFrame, options: FileOptions, wanted: Wanted) -> Table:

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from whytree.data.columns.categories import category_feature
 from whytree.data.options import ColumnOptions, ReadingOptions
-from whytree.data.profiling import Finding, Survey
+from whytree.data.profiling import ColumnProfile, TableProfile
 from whytree.errors import InvalidInput
-from whytree.model.features import BLANK
+from whytree.model.levels import BLANK
 from whytree.model.types import Task
 
 
@@ -40,42 +40,42 @@ class Inspection(BaseModel):
 
 
 def inspect_file(data: bytes, options: ReadingOptions) -> Inspection:
-    survey, target, problems = Survey(data, options), None, []
+    profile, target, problems = TableProfile(data, options), None, []
     try:
-        target = survey.read_target()
+        target = profile.read_target()
     except InvalidInput as error:
         problems.append(error.detail)
-    rows = next(iter(survey.cells.values())).rows
-    findings = survey.findings(target)
-    columns = {finding.name: _described(finding) for finding in findings}
-    if name := survey.target_name:
+    rows = next(iter(profile.cells.values())).rows
+    profiled = profile.columns(target)
+    columns = {found.name: _described(found) for found in profiled}
+    if name := profile.target_name:
         feature = target.feature if target else None
         with suppress(InvalidInput):  # its labels are what settles `adverse`
-            feature = feature or category_feature(survey.cells[name], ColumnOptions())
-        columns[name] = _described(Finding(name, feature))
+            feature = feature or category_feature(profile.cells[name], ColumnOptions())
+        columns[name] = _described(ColumnProfile(name, feature))
         columns[name].role = "target"
     return Inspection(
         rows=rows,
-        separator="tab" if survey.table.separator == "\t" else survey.table.separator,
-        header_line=survey.table.header_line,
+        separator="tab" if profile.table.separator == "\t" else profile.table.separator,
+        header_line=profile.table.header_line,
         task=target.task if target else None,
         labels=list(target.labels) if target else [],
         adverse=target.labels[1] if target and target.task == "decision" else None,
-        columns=[columns[name] for name in survey.names],
-        warnings=survey.warnings,
-        problems=problems + [finding.fault.detail for finding in findings if finding.fault],
+        columns=[columns[name] for name in profile.names],
+        warnings=profile.warnings,
+        problems=problems + [found.fault.detail for found in profiled if found.fault],
     )
 
 
-def _described(finding: Finding) -> InspectedColumn:
+def _described(found: ColumnProfile) -> InspectedColumn:
     described = InspectedColumn(
-        name=finding.name,
-        role="unreadable" if finding.fault else "feature" if finding.used else "excluded",
-        why=finding.fault.detail if finding.fault else finding.objection,
-        warnings=finding.warnings,
+        name=found.name,
+        role="unreadable" if found.fault else "feature" if found.used else "excluded",
+        why=found.fault.detail if found.fault else found.objection,
+        warnings=found.warnings,
     )
-    if feature := finding.feature:
-        levels = finding.column.levels if finding.column else None
+    if feature := found.feature:
+        levels = found.column.levels if found.column else None
         described.type, described.special = feature.type, feature.special
         described.minimum, described.maximum = feature.minimum, feature.maximum
         described.blanks = 0 if levels is None else int(np.count_nonzero(levels == BLANK))

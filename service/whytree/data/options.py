@@ -1,26 +1,44 @@
-"""The options that say how a training file is read."""
+"""The options that say how a table is read."""
 
 import codecs
 import re
-from typing import Annotated, Literal, Self
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
+from whytree.data.names import suggestion
+from whytree.errors import InvalidInput
 from whytree.model.features import MAX_LEVELS
 from whytree.model.policy import Wording
 from whytree.model.types import Direction, Frozen, Task, Text
 
-Labels = Annotated[
-    list[Text],
-    BeforeValidator(lambda given: [given] if isinstance(given, str) else given or []),
-    Field(max_length=MAX_LEVELS),
-]
+Options = TypeVar("Options", bound=BaseModel)
+
+
+def _as_texts(given: Any) -> Any:
+    """One or several; in Python a label may be 1 or True, and a column may be named 0."""
+    several = given if isinstance(given, list | tuple | set) else [] if given is None else [given]
+    return [each if isinstance(each, dict | list) else str(each) for each in several]
+
+
+Labels = Annotated[list[Text], BeforeValidator(_as_texts), Field(max_length=MAX_LEVELS)]
+Names = Annotated[list[str], BeforeValidator(_as_texts)]
 
 
 class ColumnOptions(Wording):
     type: Literal["number", "category"] | None = None
     direction: Direction | None = Field(None, description="How risk may move as the amount rises.")
-    special: dict[str, Text] = Field({}, description="Codes that are no amounts, with meanings.")
+    special: dict[Annotated[str, Field(coerce_numbers_to_str=True)], Text] = Field(
+        {}, description="Codes that are no amounts, with meanings."
+    )
     order: tuple[Annotated[Text, Field(coerce_numbers_to_str=True)], ...] = Field(
         (), description="A category's values, from best to worst."
     )
@@ -78,8 +96,8 @@ class ReadingOptions(FileOptions):
     weight: str | None = Field(None, description="A column of row weights.")
     split_by: str | None = Field(None, description="A date column; the latest rows are held out.")
     date_format: str | None = Field(None, description="For `split_by`, such as `%d/%m/%Y`.")
-    exclude: list[str] = Field([], description="Columns to leave out.")
-    allow: list[str] = Field([], description="Columns to use although a guard objects.")
+    exclude: Names = Field([], description="Columns to leave out.")
+    allow: Names = Field([], description="Columns to use although a guard objects.")
     columns: dict[str, ColumnOptions] = Field({}, description="JSON, by column name.")
 
 
@@ -88,3 +106,22 @@ class ApplicantOptions(FileOptions):
         None,
         description="By default `reference`, or else the column that training left out as ids.",
     )
+
+
+def checked(kind: type[Options], given: object) -> Options:
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise invalid_fields(error.errors(), kind.model_fields) from None
+
+
+def invalid_fields(errors: Sequence[Any], known: Collection[str] = ()) -> InvalidInput:
+    """From pydantic's errors. `known` are the fields to suggest for an unknown one."""
+    faults = []
+    for error in errors[:5]:
+        place = [str(part)[:80] for part in error["loc"] if part not in ("body", "query", "path")]
+        message = error["msg"].removeprefix("Value error, ").rstrip(".") + "."
+        if error["type"] == "extra_forbidden":
+            message = "There is no such field." + suggestion(place[-1], known)
+        faults.append(f"`{'.'.join(place) or 'body'}`: {message}")
+    return InvalidInput("invalid_request", " ".join(faults))

@@ -9,7 +9,7 @@ from whytree.data.columns.categories import TooManyCategories
 from whytree.data.columns.cells import Cells
 from whytree.data.columns.dates import looks_like_dates
 from whytree.data.columns.inference import Inference, blank_words_in, typing_note
-from whytree.data.files import read_table
+from whytree.data.files import Source, read_table
 from whytree.data.guards import leakage, objections
 from whytree.data.guards.naming import Name
 from whytree.data.names import find_name, shown
@@ -23,7 +23,7 @@ from whytree.parallel import map_threads
 
 
 @dataclass
-class Finding:
+class ColumnProfile:
     """One column that is on offer to the tree."""
 
     name: str
@@ -39,10 +39,10 @@ class Finding:
         return self.feature is not None and (self.objection is None or self.allowed)
 
 
-class Survey:
+class TableProfile:
     """Options are matched to the header, and rows without a target or weight are left out."""
 
-    def __init__(self, data: bytes, options: ReadingOptions) -> None:
+    def __init__(self, data: Source, options: ReadingOptions) -> None:
         self.options = options
         named = [name for name in (options.target, options.weight, options.split_by) if name]
         as_text = [name for name, column in options.columns.items() if column.declares_category]
@@ -102,7 +102,7 @@ class Survey:
         self.warnings += target.warnings
         return target
 
-    def findings(self, target: Target | None) -> list[Finding]:
+    def columns(self, target: Target | None) -> list[ColumnProfile]:
         """Every column but the target, in the file's order."""
         roles = dict.fromkeys(self.exclude, "It is listed in `exclude`.")
         for name, role in ((self.weight_name, "weight"), (self.split_by_name, "split_by")):
@@ -111,63 +111,61 @@ class Survey:
         offered = [name for name in self.names if name != self.target_name]
         alone = len(offered) - len(roles) == 1
 
-        def examine(name: str) -> Finding:
+        def examine(name: str) -> ColumnProfile:
             if name in roles:
-                return Finding(name, objection=roles[name])
+                return ColumnProfile(name, objection=roles[name])
             # Dropping the cells as they are converted keeps peak memory down.
             return self._examine(self.cells.pop(name), target, alone)
 
         return map_threads(examine, offered, self._size)
 
-    def _examine(self, cells: Cells, target: Target | None, alone: bool) -> Finding:
+    def _examine(self, cells: Cells, target: Target | None, alone: bool) -> ColumnProfile:
         name = cells.name
-        finding = Finding(name, allowed=name in self.allow)
+        found = ColumnProfile(name, allowed=name in self.allow)
         options = self.column_options.get(name, ColumnOptions())
         is_decision = (target.task if target else self.options.task or "decision") == "decision"
         unnamed = name in self.table.unnamed
         if unnamed and cells.is_text and 0 < cells.counts @ cells.are_filled < 0.2 * cells.rows:
-            finding.objection = objections.SIDE_NOTES
+            found.objection = objections.SIDE_NOTES
         elif looks_like_dates(cells):
-            finding.objection = objections.DATE
-        if options.type is None and (finding.objection or objections.named_as_code(name)):
+            found.objection = objections.DATE
+        if options.type is None and (found.objection or objections.named_as_code(name)):
             options = options.model_copy(update={"type": "category"})
         try:
-            finding.feature, finding.column = self.inference.typed(cells, options)
+            found.feature, found.column = self.inference.typed(cells, options)
         except InvalidInput as fault:
             if isinstance(fault, TooManyCategories) and name not in self.column_options:
-                finding.objection = finding.objection or objections.too_many_objection(name)
-            finding.fault = fault
-        feature, column = finding.feature, finding.column
-        finding.objection = objections.protected_objection(name, feature) or finding.objection
+                found.objection = found.objection or objections.too_many_objection(name)
+            found.fault = fault
+        feature, column = found.feature, found.column
+        found.objection = objections.protected_objection(name, feature) or found.objection
         hindsight = objections.hindsight_objection(name)
         if feature is None or column is None:
-            finding.objection = finding.objection or hindsight
-            if finding.objection and not finding.allowed:
-                finding.fault = None
-            return finding
-        finding.objection = finding.objection or objections.objection(
-            feature, column, unnamed, alone
-        )
-        if finding.used and target:
+            found.objection = found.objection or hindsight
+            if found.objection and not found.allowed:
+                found.fault = None
+            return found
+        found.objection = found.objection or objections.objection(feature, column, unnamed, alone)
+        if found.used and target:
             strength = leakage.strength(column, target.values, len(target.labels))
             if strength >= leakage.LEAK:
-                finding.objection = finding.objection or objections.LEAK
+                found.objection = found.objection or objections.LEAK
             elif leakage.is_filled_for_one_label(feature, column, target.values, target.labels):
-                finding.objection = finding.objection or objections.ONE_LABEL
+                found.objection = found.objection or objections.ONE_LABEL
             elif strength >= leakage.STRONG:
-                finding.warnings.append(
+                found.warnings.append(
                     f"Column {shown(name)} alone predicts the target very well. Check that it is "
                     "known before the decision."
                 )
-        finding.objection = finding.objection or hindsight
+        found.objection = found.objection or hindsight
         if is_decision and Name(name).is_postcode:
-            finding.warnings.append(
+            found.warnings.append(
                 f"Column {shown(name)} looks like a postcode, which can be a proxy for race or "
                 "national origin. Consider leaving it out with `exclude`."
             )
         if note := typing_note(cells, feature, options):
-            finding.warnings.append(note)
-        return finding
+            found.warnings.append(note)
+        return found
 
 
 def read_weights(table: Table, name: str | None, warnings: list[str]) -> Floats | None:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from whytree.answers import LeftOut
 from whytree.data.applicant_file import column_named
 from whytree.data.guards import objections
 from whytree.data.guards.naming import Name
@@ -9,7 +10,7 @@ from whytree.data.guards.vocabulary import common
 from whytree.data.names import find_name, listed
 from whytree.data.table import Table
 from whytree.errors import InvalidInput
-from whytree.model.training import Exclusion, Training
+from whytree.model.training import Training
 
 REFERENCE = "reference"
 
@@ -21,7 +22,7 @@ def reference_names(training: Training, given: str | None) -> list[str]:
     return [REFERENCE, *(each.name for each in training.excluded if _holds_references(each))]
 
 
-def _holds_references(column: Exclusion) -> bool:
+def _holds_references(column: LeftOut) -> bool:
     """One that was left out by hand may be any id, such as a branch's, so its name must tell."""
     name = Name(column.name)
     if name.has("personal") or name.words[:1] in (["column"], ["unnamed"]):

@@ -1,15 +1,17 @@
-"""What reading gives to the rest of the service."""
+"""What reading gives to the rest."""
 
 from dataclasses import dataclass
 
+from whytree.answers import LeftOut
 from whytree.data.options import ColumnOptions
 from whytree.errors import InvalidInput
 from whytree.model.features import Column, Feature
-from whytree.model.training import Exclusion, LabelGroups
-from whytree.model.types import Floats, Targets, Task
+from whytree.model.training import LabelGroups
+from whytree.model.types import Floats, Ints, Targets, Task
+from whytree.parallel import map_threads
 
 
-@dataclass
+@dataclass(frozen=True)
 class LabelledRows:
     """Rows with a known target and a weight above zero."""
 
@@ -18,8 +20,14 @@ class LabelledRows:
     weights: Floats | None
     warnings: list[str]
 
+    def take(self, rows: Ints) -> "LabelledRows":
+        cells = len(rows) * len(self.columns)
+        columns = map_threads(lambda column: column.take(rows), self.columns, cells)
+        weights = None if self.weights is None else self.weights[rows]
+        return LabelledRows(columns, self.target[rows], weights, self.warnings)
 
-@dataclass
+
+@dataclass(frozen=True)
 class TrainingData:
     """Names are spelled as in the header and sorted, so no order of rows or columns shows."""
 
@@ -34,8 +42,8 @@ class TrainingData:
     times: Floats | None  # the `split_by` column, as numbers that rise with time
     column_names: tuple[str, ...]
     column_options: dict[str, ColumnOptions]
-    excluded: tuple[Exclusion, ...]
-    allowed: tuple[Exclusion, ...]
+    excluded: tuple[LeftOut, ...]
+    allowed: tuple[LeftOut, ...]
 
 
 @dataclass

@@ -2,35 +2,33 @@
 
 import numpy as np
 
+from whytree.answers import LeftOut
 from whytree.data.applicant_file import convert_columns
 from whytree.data.columns.cells import Cells
 from whytree.data.columns.dates import times
-from whytree.data.files import read_table
+from whytree.data.files import Source, read_table
 from whytree.data.names import find_name, shown
 from whytree.data.options import ReadingOptions
-from whytree.data.profiling import Survey, read_weights
+from whytree.data.profiling import TableProfile, read_weights
 from whytree.data.results import LabelledRows, TrainingData
 from whytree.data.table import Wanted
 from whytree.data.target import drop_unlabelled, label_positions
 from whytree.errors import InvalidInput
 from whytree.model.features import Feature
 from whytree.model.spelling import text_key
-from whytree.model.training import Exclusion
 from whytree.model.types import Targets
 
 
-def read_training_file(data: bytes, options: ReadingOptions) -> TrainingData:
-    survey = Survey(data, options)
-    target = survey.read_target()
+def read_training_file(data: Source, options: ReadingOptions) -> TrainingData:
+    profile = TableProfile(data, options)
+    target = profile.read_target()
     assert target is not None
-    findings = sorted(survey.findings(target), key=lambda finding: text_key(finding.name))
-    for finding in findings:
-        if finding.fault:
-            raise finding.fault
-    used = [finding for finding in findings if finding.used]
-    objections = [
-        (f.used, Exclusion(name=f.name, why=f.objection)) for f in findings if f.objection
-    ]
+    profiled = sorted(profile.columns(target), key=lambda found: text_key(found.name))
+    for found in profiled:
+        if found.fault:
+            raise found.fault
+    used = [found for found in profiled if found.used]
+    objections = [(f.used, LeftOut(name=f.name, why=f.objection)) for f in profiled if f.objection]
     if not used:
         reasons = " ".join(f"{shown(each.name)}: {each.why}" for _, each in objections[:8])
         raise InvalidInput(
@@ -39,30 +37,30 @@ def read_training_file(data: bytes, options: ReadingOptions) -> TrainingData:
             if reasons
             else "The file has no column but the target. If it has more, set `separator`.",
         )
-    split_by = survey.split_by_name
-    warnings = [*survey.warnings, *(warning for finding in used for warning in finding.warnings)]
-    columns = [finding.column for finding in used if finding.column is not None]
+    split_by = profile.split_by_name
+    warnings = [*profile.warnings, *(warning for found in used for warning in found.warnings)]
+    columns = [found.column for found in used if found.column is not None]
     return TrainingData(
         task=target.task,
         target=target.feature,
         labels=target.labels,
         label_groups=target.groups,
-        features=[finding.feature for finding in used if finding.feature],
-        rows=LabelledRows(columns, target.values, survey.weights, warnings),
-        weight_name=survey.weight_name,
+        features=[found.feature for found in used if found.feature],
+        rows=LabelledRows(columns, target.values, profile.weights, warnings),
+        weight_name=profile.weight_name,
         split_by_name=split_by,
-        times=times(survey.cells[split_by], survey.table, options.date_format)
+        times=times(profile.cells[split_by], profile.table, options.date_format)
         if split_by
         else None,
-        column_names=tuple(sorted(survey.names, key=text_key)),
-        column_options=survey.column_options,
+        column_names=tuple(sorted(profile.names, key=text_key)),
+        column_options=profile.column_options,
         excluded=tuple(each for is_used, each in objections if not is_used),
         allowed=tuple(each for is_used, each in objections if is_used),
     )
 
 
 def read_test_file(
-    data: bytes, options: ReadingOptions, training: TrainingData, features: list[Feature]
+    data: Source, options: ReadingOptions, training: TrainingData, features: list[Feature]
 ) -> LabelledRows:
     """Read with the training file's conversions. One column comes for each of `features`."""
     target = training.target

@@ -3,7 +3,7 @@
 import numpy as np
 
 from whytree.decide.safe_boxes import safe_boxes
-from whytree.model.boxes import level_mask
+from whytree.model.levels import UNSEEN, LevelSet, hold
 from whytree.model.routing import Router
 from whytree.model.types import Bools, Floats, Ints
 
@@ -28,10 +28,10 @@ class ApprovedBoxes:
             if rule.at_least is not None:
                 high[:, place] = np.minimum(high[:, place], rule.at_least)
             stopped = [*rule.codes(router.features[place]), *model.unjudged_codes(rule)]
-            levels[:, place] &= ~(level_mask(stopped) | 1)
+            levels[:, place] &= ~LevelSet.of([UNSEEN, *stopped])
         self.kept = ((low < high) | (levels != 0)).all(axis=1) | keep_empty
         self.low, self.high, self.levels = low[self.kept], high[self.kept], levels[self.kept]
-        stated = [level_mask(model.stated_codes(feature)) for feature in router.features]
+        stated = [LevelSet.of(model.stated_codes(feature)) for feature in router.features]
         self.stated_levels = self.levels & np.array(stated, levels.dtype)
         # A fix may move a feature into a box only where the box has a real value for it.
         self.has_real_value = (self.low < self.high) | (self.stated_levels != 0)
@@ -73,9 +73,9 @@ class Approvals:
             beyond = (router.cell_low < least) | (router.cell_low >= limit)
             self.fired[beyond & (router.cell_feature == place)] = index
             self.fired[router.level_cells_of(place, rule.codes(router.features[place]))] = index
-            self.undecided[router.first_cell[place]] = index
-            self.undecided[router.level_cells_of(place, model.unjudged_codes(rule))] = index
-        is_asked = np.isin(router.cell_feature, router.forks.feature[router.forks.first >= 0])
+            unjudged = [UNSEEN, *model.unjudged_codes(rule)]
+            self.undecided[router.level_cells_of(place, unjudged)] = index
+        is_asked = np.isin(router.cell_feature, router.asked[~router.is_leaf])
         is_assessed = np.where(is_asked, router.trained_cells, self.undecided < 0)
         self.is_judged = is_assessed | (self.fired >= 0)
         count = len(router.features)
@@ -95,8 +95,7 @@ class Approvals:
         feature, amount = router.cell_feature[cells], router.cell_low[cells, None]
         inside = (amount >= boxes.low.T[feature]) & (amount < boxes.high.T[feature])
         at = np.flatnonzero(np.isnan(amount))
-        shifts = router.cell_bit[cells[at], None].astype(boxes.levels.dtype)
-        inside[at] = boxes.levels.T[feature[at]] >> shifts & 1 != 0
+        inside[at] = hold(boxes.levels.T[feature[at]], router.cell_code[cells[at], None])
         inside[~self.is_judged[cells]] = True
         change = np.where(
             boxes.has_real_value.T[feature], self.bits[feature, None], self.impossible
@@ -118,7 +117,8 @@ class Approvals:
         The sets are (most sets, applicants). An applicant with fewer repeats their first, and one
         with none has the empty set.
         """
-        # A subset is never the larger number, so the least remaining mask is always minimal.
+        # A subset is never the larger number, so the least remaining mask is always minimal. Of
+        # 110, 011 and 010, take 010 and strike out all that hold it; here that leaves none.
         remaining, rows = needed.copy(), np.arange(needed.shape[1])
         least = remaining.min(axis=0)
         least = least * (least != self.impossible)
@@ -126,7 +126,7 @@ class Approvals:
         found = minimal
         while True:
             found |= remaining == least
-            holds_least = remaining & least == least
+            holds_least = (remaining & least) == least
             remaining |= holds_least * self.impossible
             least = remaining.min(axis=0)
             is_open = least != self.impossible
@@ -134,7 +134,8 @@ class Approvals:
                 break
             sets.append(sets[0].copy())
             sets[-1][rows[is_open]] = least[is_open]
-            if 2 * still < len(rows) > 64:
+            most_are_done = len(rows) > max(2 * int(still), 64)
+            if most_are_done:  # go on with the others alone
                 minimal[:, rows] = found
                 rows, least = rows[is_open], least[is_open]
                 remaining, found = remaining.compress(is_open, 1), found.compress(is_open, 1)

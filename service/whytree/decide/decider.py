@@ -10,7 +10,7 @@ from whytree.decide.questions import Questions, knock_out_text
 from whytree.decide.reasons import KINDS, LEVEL, NO_REASON, Reasoner
 from whytree.decide.recourse import Changes, Recourse
 from whytree.decide.wording import Wordings
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.model.features import number_text
 from whytree.model.policy import APPROVED
 from whytree.model.routing import Router, Values
@@ -92,10 +92,8 @@ class Endings(dict[int, Ending]):
             steps = [
                 Step(each.feature, text, each.below, answer) for each, text, answer in asked if each
             ]
-            outcome, line = (
-                "referred" if leaf is None else model.outcome(leaf),
-                questions.line(ending),
-            )
+            outcome = "referred" if leaf is None else model.outcome(leaf)
+            line = questions.line(ending)
         self[ending] = Ending(
             outcome, leaf, line, tuple(steps), frozenset(step.feature for step in steps)
         )
@@ -103,11 +101,11 @@ class Endings(dict[int, Ending]):
 
 
 class Decider:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ModelDocument) -> None:
         self.model, self.router = model, Router(model)
         self.questions = Questions(self.router)
         self.endings = Endings(self.questions)
-        self.is_leaf = self.router.forks.first < 0
+        self.is_leaf = self.router.is_leaf
         ranges = [(feature.minimum, feature.maximum) for feature in model.inputs]
         low, high = np.array(ranges, float).reshape(-1, 2).T[:, :, None]
         # Far means by more than the range itself, or negative where training had no such amount.

@@ -10,16 +10,8 @@ search starts from the two sides of each question, and goes down only while it c
 import numpy as np
 
 from whytree.decide.approvals import Approvals, ApprovedBoxes
-from whytree.decide.reasons import (
-    KINDS,
-    KNOCK_OUT,
-    LEVEL,
-    NO_AMOUNT,
-    TOO_HIGH,
-    TOO_LOW,
-    first_level_cells,
-)
-from whytree.model.boxes import level_mask
+from whytree.decide.reasons import KINDS, KNOCK_OUT, LEVEL, NO_AMOUNT, TOO_HIGH, TOO_LOW
+from whytree.model.levels import LevelSet
 from whytree.model.types import Bools, Ints
 
 
@@ -27,15 +19,13 @@ def possible_reasons(approvals: Approvals) -> list[int]:
     router, search = approvals.router, _Search(approvals)
     search.run()
     levels = [
-        router.first_cell[place] + bit
-        for place, mask in enumerate(search.named_levels.tolist())
-        for bit in range(router.level_cells[place])
-        if mask >> bit & 1
+        router.level_cells_of(place, LevelSet(codes))
+        for place, codes in enumerate(search.named_levels.tolist())
     ]
     # An approval may rest on an unstated value of any feature that can turn the decision.
     unstated = np.flatnonzero(router.unstated_cells & search.can_turn[router.cell_feature])
     stopped_by_a_rule = np.flatnonzero((approvals.undecided >= 0) & approvals.is_judged)
-    named = np.array([*levels, *unstated, *stopped_by_a_rule], np.intp)
+    named = np.concatenate([*levels, unstated, stopped_by_a_rule])
     reasons = [
         *search.amount_reasons,
         named[approvals.fired[named] < 0] * KINDS + LEVEL,
@@ -45,7 +35,7 @@ def possible_reasons(approvals: Approvals) -> list[int]:
         safe = approvals.boxes
         is_number = np.array([feature.type == "number" for feature in router.features])
         only_meanings = is_number & safe.has_real_value & (safe.first >= safe.past)
-        cells = first_level_cells(router.first_cell, safe.stated_levels)[only_meanings]
+        cells = router.lowest_level_cells(safe.stated_levels)[only_meanings]
         reasons.append(cells * KINDS + NO_AMOUNT)
     return sorted(set(np.concatenate(reasons).tolist()))
 
@@ -63,14 +53,14 @@ class _Search:
         leaves = approvals.leaves[approved.kept]
         self.box_of_leaf = np.full(len(model.nodes), -1)
         self.box_of_leaf[leaves] = np.arange(len(leaves))
-        self.first_meaning = first_level_cells(router.first_cell, approved.stated_levels)
-        stated = [level_mask(model.stated_codes(feature)) for feature in router.features]
+        self.first_meaning = router.lowest_level_cells(approved.stated_levels)
+        stated = [LevelSet.of(model.stated_codes(feature)) for feature in router.features]
 
         approves = self.box_of_leaf >= 0
         needs_a_meaning = np.zeros(self.boxes.low.shape, bool)
         needs_a_meaning[leaves] = approved.has_real_value & (approved.first >= approved.past)
         self.holds_approval = self._anywhere_below(approves)
-        self.holds_other = self._anywhere_below((router.forks.first < 0) & ~approves)
+        self.holds_other = self._anywhere_below(router.is_leaf & ~approves)
         self.holds_need_of_a_meaning = self._anywhere_below(needs_a_meaning)
 
         # What is proved so far.
@@ -83,14 +73,14 @@ class _Search:
     def _anywhere_below(self, of_leaves: Bools) -> Bools:
         """By node. Depth first, a node's leaves are those from itself to its last descendant."""
         last = list(range(len(of_leaves)))
-        for node, no in reversed(list(enumerate(self.router.forks.second.tolist()))):
+        for node, no in reversed(list(enumerate(self.router.no.tolist()))):
             if no >= 0:
                 last[node] = last[no]
         running = of_leaves.cumsum(axis=0, dtype=np.int32)
         return np.asarray(of_leaves | (running[last] > running))
 
     def run(self) -> None:
-        yes, no, feature = self.boxes.sides_of_forks(np.ones(len(self.can_turn), bool))
+        yes, no, feature = self.boxes.sides_of_questions(np.ones(len(self.can_turn), bool))
         pairs = np.hstack([[yes, no, feature, yes], [no, yes, feature, no]])
         for leaves in self.boxes.neighbours_below(pairs, self._could_prove_more):
             self._prove(leaves)
@@ -134,8 +124,8 @@ class _Search:
         needs_a_meaning = self.boxes.has_amounts(bad, feature) & ~offers_amounts
         meanings = np.unique(self.first_meaning[box, feature][needs_a_meaning])
         for cell in meanings.tolist():
-            bit = int(self.router.cell_bit[cell])
-            self.unnamed_meanings[self.router.cell_feature[cell]] &= ~(1 << bit)
+            named = LevelSet.of([self.router.cell_code.item(cell)])
+            self.unnamed_meanings[self.router.cell_feature[cell]] &= ~named
         self.amount_reasons += [
             first[is_below] * KINDS + TOO_LOW,
             past[is_above] * KINDS + TOO_HIGH,

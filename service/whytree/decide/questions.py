@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from whytree.model.features import BLANK, Feature, number_text
+from whytree.model.features import Feature, number_text
+from whytree.model.levels import BLANK, LevelSet
 from whytree.model.policy import KnockOut
 from whytree.model.routing import Router
 
@@ -45,15 +46,13 @@ class Questions:
         for index, node in enumerate(self.model.nodes):
             if node.question is None:
                 continue
-            place, below = router.forks.feature[index], node.question.below
+            place, below = router.asked[index], node.question.below
             feature = router.features[place]
             yes: list[int] = []
             no: list[int] = []
             if feature.level_codes:
                 sides = (router.boxes.levels[child, place] for child in (node.yes, node.no))
-                yes, no = (
-                    [c for c in feature.level_codes if int(mask) >> c + 1 & 1] for mask in sides
-                )
+                yes, no = (list(LevelSet(each)) for each in sides)
             if below is None:
                 no = [code for code in no if code == BLANK]
             comparisons = [] if below is None else [f"< {number_text(below)}"]

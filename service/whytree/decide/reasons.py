@@ -1,5 +1,21 @@
 """Principal reasons, for many applicants at once. docs/reasons.md defines them.
 
+A *fix* is a smallest set of features whose change brings an approval. Say that a tree approves two
+boxes, and an applicant has income 20, debt 60 and 3 late payments:
+
+    box                                  the applicant lies outside it on
+    A: income >= 30, late < 2            {income, late}
+    B: debt < 40                         {debt}
+
+Neither set holds the other, so both are fixes. With a third box that needed {debt, late}, that set
+would be no fix, as {debt} is enough. The reasons must meet every fix, so that they explain the
+decline, and hold one whole, so that mending them brings an approval. `_lean` starts from all three
+features and drops the least weighty while that holds. If late goes, {income, debt} still meets
+both fixes and holds B's; then neither of those can go. Each is stated with its nearest bound:
+income is below 30, and debt is at least 40.
+
+A set of features is a bit mask, so each step is one array call for all applicants.
+
 A reason is kept as one number, `cell * KINDS + kind`, until it is put into words.
 """
 
@@ -33,10 +49,11 @@ class Reasoner:
         router = self.router
         # Knock-outs outrank everything, in the order of their rules.
         fired = approvals.fired
-        strength = np.where(fired >= 0, 2.0 + fired.max(initial=0) - fired, added_risk(router))
+        above_any_risk = 2.0 + fired.max(initial=0)
+        strength = np.where(fired >= 0, above_any_risk - fired, added_risk(router))
         self._rank = np.lexsort((router.cell_feature, -strength)).argsort()
         self._by_rank = self._rank.argsort()
-        self._first_stated = first_level_cells(router.first_cell, approvals.boxes.stated_levels)
+        self._first_stated = router.lowest_level_cells(approvals.boxes.stated_levels)
 
     def _ranked(self, cells: Ints) -> tuple[Ints, Ints]:
         """Each applicant's cells from the highest rank down, and their features as bits."""
@@ -59,7 +76,8 @@ class Reasoner:
             box, applicant = np.divmod(places, count)
             fixes = Fixes(applicant, box, needed.take(places))
             kept = _lean(sets, bits)
-        chosen = _packed(ranked, (bits & kept != 0) | (approvals.fired[ranked] >= 0))
+        is_kept, is_knocked_out = (bits & kept) != 0, approvals.fired[ranked] >= 0
+        chosen = _packed(ranked, is_kept | is_knocked_out)
         reasons = [self._reasons(cell, fixes, kept) for cell in chosen]
         return np.array(reasons, np.intp).reshape(chosen.shape).T, fixes
 
@@ -73,10 +91,12 @@ class Reasoner:
             approvals.bits[self.router.cell_feature, None] * ~cases.stops[:, is_adverse_stop]
         )
         needed = np.bitwise_or.reduce(differing.take(cells, axis=0), axis=0)
-        needed |= ~cases.possible_stops(cells)[:, is_adverse_stop] * approvals.impossible
+        is_out_of_reach = ~cases.possible_stops(cells)[:, is_adverse_stop]
+        needed |= is_out_of_reach * approvals.impossible
         sets, _ = approvals.minimal_sets(np.ascontiguousarray(needed.T))
         ranked, bits = self._ranked(cells)
-        chosen = _packed(ranked, bits & np.bitwise_or.reduce(sets, axis=0) != 0)
+        in_any_set = np.bitwise_or.reduce(sets, axis=0)
+        chosen = _packed(ranked, (bits & in_any_set) != 0)
         return np.where(chosen == NO_REASON, NO_REASON, chosen * KINDS + LEVEL).T
 
     def _reasons(self, cell: Ints, fixes: Fixes, kept: Ints) -> Ints:
@@ -98,7 +118,7 @@ class Reasoner:
         no_amounts = np.flatnonzero(first >= past)
         bound[no_amounts] = self._first_stated.take(at[no_amounts]) * KINDS + NO_AMOUNT
         distance[no_amounts] = far
-        goes_beyond_the_reasons = fixes.features[uses] & ~kept[row] != 0
+        goes_beyond_the_reasons = (fixes.features[uses] & ~kept[row]) != 0
         distance += 2 * far * goes_beyond_the_reasons
         # The bound rides in the low digits, so that one pass finds the nearest.
         span = (far + 1) * KINDS
@@ -107,13 +127,6 @@ class Reasoner:
         reason = np.where(np.isnan(router.cell_low[cell]), cell * KINDS + LEVEL, nearest % span)
         reason = np.where(self.approvals.fired[cell] >= 0, cell * KINDS + KNOCK_OUT, reason)
         return np.where(cell == NO_REASON, NO_REASON, reason)
-
-
-def first_level_cells(first_cell: Ints, masks: Ints) -> Ints:
-    """For (boxes, inputs) masks of levels: the cell of each one's lowest level."""
-    distinct, place = np.unique(masks, return_inverse=True)
-    lowest_bits = [max((mask & -mask).bit_length() - 1, 0) for mask in distinct.tolist()]
-    return first_cell + np.array(lowest_bits, np.intp)[place].reshape(masks.shape)
 
 
 def _packed(ranked: Ints, listed: Bools) -> Ints:
@@ -132,5 +145,7 @@ def _lean(sets: Ints, ranked_bits: Ints) -> Ints:
         if np.count_nonzero(kept & bit):
             fewer = kept & ~bit
             shared = sets & fewer
-            kept = np.where((shared != 0).all(axis=0) & (shared == sets).any(axis=0), fewer, kept)
+            meets_every_fix = (shared != 0).all(axis=0)
+            holds_a_whole_fix = (shared == sets).any(axis=0)
+            kept = np.where(meets_every_fix & holds_a_whole_fix, fewer, kept)
     return np.asarray(kept)

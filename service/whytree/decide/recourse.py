@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
 from whytree.decide.approvals import Approvals
 from whytree.decide.reasons import Fixes
-from whytree.model.features import AMOUNT, Feature, number_text
+from whytree.model.features import Feature, number_text
+from whytree.model.levels import AMOUNT, LevelSet
 from whytree.model.routing import Values
 from whytree.model.training import Bins
 from whytree.model.types import Bools
@@ -33,8 +35,8 @@ class Recourse:
             if model.wording(feature.name).fixed:
                 continue
             if feature.type == "category":
-                masks = boxes.levels[:, place].tolist()
-                self._level[:, place] = [_worst_in_order(feature, mask) for mask in masks]
+                sets = map(LevelSet, boxes.levels[:, place].tolist())
+                self._level[:, place] = [_worst_in_order(feature, each) for each in sets]
                 continue
             self._spread[place] = _spread(feature, model.training.bins.get(feature.name))
             ends = cache(_Amounts(feature, self._spread[place]).ends)
@@ -71,9 +73,8 @@ class Recourse:
             if len(offers[applicant]) < MOST_OFFERS and (applicant, mask) not in offered:
                 offered.add((applicant, mask))
                 changes: Changes = {}
-                while mask:
-                    place = (mask & -mask).bit_length() - 1
-                    feature, mask = self.features[place], mask & mask - 1
+                for place in compress(range(len(self.features)), changed[at].tolist()):
+                    feature = self.features[place]
                     changes[feature.name] = _written(
                         feature, amount.item(at, place), level.item(at, place)
                     )
@@ -84,7 +85,7 @@ class Recourse:
 def _written(feature: Feature, amount: float, level: int) -> float | int | str:
     """As the training file would have it."""
     if feature.type == "category":
-        return feature.levels[level - 1]
+        return feature.level(level)
     for band in feature.bands:
         if band.value == amount:
             return band.text
@@ -98,9 +99,9 @@ def _spread(feature: Feature, bins: Bins | None) -> float:
     return (feature.maximum or 0) - (feature.minimum or 0) or 1.0
 
 
-def _worst_in_order(feature: Feature, mask: int) -> int:
+def _worst_in_order(feature: Feature, levels: LevelSet) -> int:
     """The code of the box's category that is the least step up, if the feature has an order."""
-    return max((code for code in feature.ordered_codes if mask >> code + 1 & 1), default=AMOUNT)
+    return max((code for code in feature.ordered_codes if code in levels), default=AMOUNT)
 
 
 class _Amounts:

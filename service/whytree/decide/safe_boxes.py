@@ -10,7 +10,7 @@ that hold for any value of its feature. Here they are {debt < 40}, {debt >= 40, 
 import numpy as np
 
 from whytree.errors import InvalidInput
-from whytree.model.boxes import bit_mask, level_masks
+from whytree.model.levels import LevelSet, bit_mask
 from whytree.model.routing import Router
 from whytree.model.types import Floats, Ints
 
@@ -44,7 +44,7 @@ def safe_boxes(router: Router) -> tuple[Floats, Floats, Ints]:
         if node.yes is None or node.no is None:
             boxes[index] = [everything] if model.outcome(index) == "approved" else []
             continue
-        other_features = everything & ~of_feature[router.forks.feature[index]]
+        other_features = everything & ~of_feature[router.asked[index]]
         says_yes, says_no = map(bit_mask, router.answers(index))
         judged = says_yes | says_no
         sides = boxes.pop(node.yes), boxes.pop(node.no)
@@ -83,7 +83,7 @@ def _as_arrays(boxes: list[int], router: Router) -> tuple[Floats, Floats, Ints]:
     low, high, levels = np.zeros(shape), np.zeros(shape), np.zeros(shape, router.boxes.levels.dtype)
     for place, cuts in enumerate(router.cuts):
         first, start = router.first_cell[place], router.first_amount[place]
-        levels[:, place] = [mask >> 1 for mask in level_masks(holds[:, first:start])]
+        levels[:, place] = list(map(LevelSet.of_slots, holds[:, first:start]))
         if router.features[place].type == "number":
             amounts = holds[:, start : start + len(cuts) + 1]
             low[:, place] = np.where(amounts, [-np.inf, *cuts], np.inf).min(axis=1)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from whytree.model.features import AMOUNT, BLANK, Column
+from whytree.model.features import Column
+from whytree.model.levels import AMOUNT, BLANK, hold
 from whytree.model.routing import Router, Values
 from whytree.model.types import Floats, Ints
 
@@ -16,8 +17,7 @@ def simulated_applicants(router: Router, count: int) -> Values:
     for place in range(len(router.features)):
         amount, level, weight = _likely_values(router, place)
         fits = (amount >= boxes.low[leaf, place, None]) & (amount < boxes.high[leaf, place, None])
-        bits = (level[level != AMOUNT] + 1).astype(boxes.levels.dtype)
-        fits[:, level != AMOUNT] = boxes.levels[leaf, place, None] >> bits & 1 != 0
+        fits[:, level != AMOUNT] = hold(boxes.levels[leaf, place, None], level[level != AMOUNT])
         shares = (fits * weight).cumsum(axis=1)
         drawn = (shares > random.random((count, 1)) * shares[:, -1:]).argmax(axis=1)
         columns.append(Column(amount[drawn], level[drawn].astype(np.int16)))
@@ -28,7 +28,7 @@ def _likely_values(router: Router, place: int) -> tuple[Floats, Ints, Floats]:
     """Amounts and level codes, with their training rows. Each threshold is among the amounts."""
     feature, cuts = router.features[place], router.cuts[place]
     bins = router.model.training.bins.get(feature.name)
-    codes = np.arange(BLANK, len(feature.levels) + 1)
+    codes = np.array([BLANK, *feature.codes.values()])
     by_level = (codes > BLANK) * 1.0
     amounts = np.zeros(0)
     if feature.type == "number":

@@ -9,7 +9,8 @@ import numpy as np
 from whytree.decide.approvals import Approvals
 from whytree.decide.possible import possible_reasons
 from whytree.decide.reasons import KINDS, KNOCK_OUT, NO_AMOUNT, TOO_HIGH, TOO_LOW
-from whytree.model.features import BLANK, Feature, number_text
+from whytree.model.features import Feature, number_text
+from whytree.model.levels import BLANK, UNSEEN
 from whytree.model.policy import Phrase, Policy, Wording
 from whytree.model.spelling import in_words
 
@@ -73,7 +74,7 @@ class Wordings(dict[int, Reason]):
         router, (cell, kind) = self.router, divmod(reason, KINDS)
         feature = router.features[router.cell_feature[cell]]
         wording = router.model.wording(feature.name)
-        bound, code = router.cell_low[cell], router.cell_bit[cell] - 1
+        bound, code = router.cell_low[cell], router.cell_code[cell]
         rule = self.policy.knock_outs[self.approvals.fired[cell]] if kind == KNOCK_OUT else None
         if rule and not np.isnan(bound):  # an amount, beyond one of the rule's limits
             too_low = rule.below is not None and bound < rule.below
@@ -83,11 +84,11 @@ class Wordings(dict[int, Reason]):
             fits = bool(wording.reason and not rule and feature.name not in self.two_way_features)
             fact = _bound_fact(kind, bound, wording, fits)
         elif kind == NO_AMOUNT:
-            meaning = feature.special[feature.levels[code - 1]] if code else wording.blank_means
+            meaning = feature.special[feature.level(code)] if code else wording.blank_means
             fact = _Fact("amount", f'is not "{meaning}"', wording.amount)
         else:
             fact = _level_fact(feature, code, wording)
-            fact = replace(fact, level=feature.levels[code - 1]) if code > BLANK else fact
+            fact = replace(fact, level=feature.level(code)) if code > BLANK else fact
         general = Phrase(
             reason=wording.reason if fact.general_reason_fits else None, code=wording.code
         )
@@ -120,12 +121,12 @@ def _bound_fact(kind: int, bound: float, wording: Wording, general_fits: bool) -
 
 
 def _level_fact(feature: Feature, code: int, wording: Wording) -> _Fact:
-    if code < BLANK:
+    if code == UNSEEN:
         return _Fact("unseen", UNKNOWN_VALUE)
     if code == BLANK:
         meaning = f" ({wording.blank_means})" if wording.blank_means else ""
         return _Fact("missing", f"is missing{meaning}", wording.missing)
-    level = feature.levels[code - 1]
+    level = feature.level(code)
     phrase = wording.values.get(level)
     if level in feature.meaningless_levels:
         return _Fact("value", f"is not available (reported as {level})", phrase)

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from whytree.model.features import BLANK, Column
+from whytree.model.features import Column
+from whytree.model.levels import BLANK
 from whytree.model.training import Bins
 from whytree.model.types import Ints
 

@@ -1,16 +1,16 @@
 """A model's report, worked out from the model alone."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from pydantic import BaseModel, Field
 
 from whytree.answers import Metrics
+from whytree.decide.decider import Decider
+from whytree.decide.wording import Reason
 from whytree.evaluate.metrics import Tally, metrics_of, ratio
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.model.intervals import wilson_interval
 from whytree.model.policy import DECISIONS, Policy, approval_limit
-from whytree.model.training import CurvePoint, Rival, Scores, Settings
+from whytree.model.training import Baseline, CurvePoint, Scores, Settings
 from whytree.model.types import Floats
 
 _CALIBRATION_BINS = 10
@@ -74,31 +74,12 @@ class LeafFacts(BaseModel):
     interval: tuple[float, float] | None = Field(description="95% limits, from training rows.")
 
 
-class SizeFigures(BaseModel):
-    leaves: int
-    impurity: float
-    train_error: float
-    validation_error: float | None
-    train_brier: float | None
-    validation_brier: float | None
+class DepthPoint(CurvePoint):
+    at: int = Field(alias="depth")
 
 
-class DepthPoint(SizeFigures):
-    depth: int
-
-
-class AlphaPoint(SizeFigures):
-    alpha: float
-
-
-class PossibleReason(BaseModel):
-    feature: str
-    kind: str
-    text: str
-    notice_text: str
-    notice_text_with_threshold: str
-    code: str | None
-    own_wording: bool
+class AlphaPoint(CurvePoint):
+    at: float = Field(alias="alpha")
 
 
 class Report(BaseModel):
@@ -113,20 +94,16 @@ class Report(BaseModel):
     importances: dict[str, float]
     leaves: list[LeafFacts]
     nodes: list[NodeFacts]
-    readability_cost: list[Rival] = Field(description="Other kinds of model on the same folds.")
+    readability_cost: list[Baseline] = Field(description="Other kinds of model on the same folds.")
     agreement: float | None = Field(description="How often resampled trees decide the same.")
-    reasons: list[PossibleReason] = Field(description="Every reason that the model can give.")
+    reasons: list[Reason] = Field(description="Every reason that the model can give.")
     blanks_without_wording: list[str]
     outdated: str | None = Field(description="Which figures a revision has outdated, and why.")
 
 
-def build_report(
-    model: Model,
-    questions: Mapping[int, str],
-    rules: Mapping[int, str],
-    reasons: list[PossibleReason],
-) -> Report:
-    training = model.training
+def report_of(decider: Decider) -> Report:
+    model, questions, training = decider.model, decider.questions, decider.model.training
+    reasons = decider.wordings.possible if model.policy else []
     return Report(
         model=model.id,
         settings=training.settings,
@@ -135,15 +112,17 @@ def build_report(
         validation=training.validation and _performance(model, training.validation),
         test=training.test and _performance(model, training.test),
         by_depth=[
-            DepthPoint(depth=int(point.at), **_figures(point)) for point in training.by_depth
+            DepthPoint.model_validate(dict(each), by_name=True) for each in training.by_depth
         ],
-        pruning_path=[AlphaPoint(alpha=point.at, **_figures(point)) for point in training.by_alpha],
+        pruning_path=[
+            AlphaPoint.model_validate(dict(each), by_name=True) for each in training.by_alpha
+        ],
         importances=importances(model),
-        leaves=[_leaf(model, leaf, rules[leaf]) for leaf in model.leaves],
+        leaves=[_leaf(model, leaf, questions.line(leaf)) for leaf in model.leaves],
         nodes=[
             NodeFacts(
                 node=index,
-                question=questions.get(index),
+                question=questions.texts.get(index),
                 feature=node.question.feature if node.question else None,
                 threshold=node.question.below if node.question else None,
                 **node.model_dump(include={"yes", "no", "rows", "counts", "impurity"}),
@@ -162,7 +141,7 @@ def build_report(
     )
 
 
-def outdated_figures(model: Model) -> str | None:
+def outdated_figures(model: ModelDocument) -> str | None:
     if model.policy and model.policy.knock_outs:
         return (
             "The knock-out rules came after the rows were scored, so the figures that count "
@@ -176,14 +155,14 @@ def outdated_figures(model: Model) -> str | None:
     return None
 
 
-def _declines_as_trained(model: Model) -> bool:
+def _declines_as_trained(model: ModelDocument) -> bool:
     if model.policy is None:
         return True
     then, now = (Tally.of(model.training.train, 2, policy) for policy in (None, model.policy))
     return not model.policy.knock_outs and bool((then.predicted == now.predicted).all())
 
 
-def importances(model: Model) -> dict[str, float]:
+def importances(model: ModelDocument) -> dict[str, float]:
     """Each feature's share of the fall in impurity."""
     falls = dict.fromkeys((feature.name for feature in model.features), 0.0)
     mass = [node.weight * node.impurity for node in model.nodes]
@@ -194,21 +173,15 @@ def importances(model: Model) -> dict[str, float]:
     return {name: fall / total if total else 0.0 for name, fall in falls.items()}
 
 
-def _figures(point: CurvePoint) -> dict[str, float]:
-    return point.model_dump(exclude={"at"})
-
-
-def _leaf(model: Model, leaf: int, rule: str) -> LeafFacts:
+def _leaf(model: ModelDocument, leaf: int, rule: str) -> LeafFacts:
     node = model.nodes[leaf]
     facts = LeafFacts(
         leaf=leaf, rule=rule, outcome=model.outcome(leaf), rows=node.rows, interval=None
     )
     if model.labels:
         label = 1 if model.policy else node.value.index(max(node.value))
-        facts.risk, facts.observed = (
-            node.value[1] if model.policy else None,
-            min(node.counts[label] / node.weight, 1),
-        )
+        facts.risk = node.value[1] if model.policy else None
+        facts.observed = min(node.counts[label] / node.weight, 1)
         low, high = wilson_interval(facts.observed, node.rows)
         # A pooled or shrunk estimate rests on more than the leaf's rows, and may lie beyond them.
         facts.interval = min(low, node.value[label]), max(high, node.value[label])
@@ -219,7 +192,7 @@ def _leaf(model: Model, leaf: int, rule: str) -> LeafFacts:
     return facts
 
 
-def _performance(model: Model, scores: Scores) -> Performance:
+def _performance(model: ModelDocument, scores: Scores) -> Performance:
     labels = len(model.labels)
     metrics = metrics_of(scores, labels, model.policy)
     performance = Performance(rows=scores.rows, unscored_rows=scores.unscored_rows, metrics=metrics)

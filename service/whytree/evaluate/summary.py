@@ -1,23 +1,14 @@
-"""What the service says about a model: its summary, its report and its exports."""
-
-from dataclasses import asdict
-from typing import Literal
+"""A model's summary: its rules, inputs, metrics and warnings."""
 
 import numpy as np
 
-from whytree.answers import Input, LabelledMetrics, LeftOut, ModelSummary, OfferedFeature, Value
+from whytree.answers import Input, LabelledMetrics, ModelSummary, OfferedFeature, Value
 from whytree.data.names import shown
 from whytree.decide.decider import Decider
 from whytree.evaluate.metrics import metrics_of
-from whytree.evaluate.report import PossibleReason, Report, build_report, importances
-from whytree.export.pmml import model_as_pmml
-from whytree.export.sql import model_as_sql
-from whytree.export.svg import model_as_svg
-from whytree.model.document import Model
+from whytree.evaluate.report import importances
+from whytree.model.document import ModelDocument
 from whytree.model.features import Feature
-from whytree.model.json_form import dump_model
-
-ExportFormat = Literal["json", "text", "svg", "sql", "pmml"]
 
 
 def summarise(decider: Decider) -> ModelSummary:
@@ -43,8 +34,8 @@ def summarise(decider: Decider) -> ModelSummary:
         leaves=len(model.leaves),
         features=[OfferedFeature(name=each.name, type=each.type) for each in model.features],
         inputs=[_input(model, feature) for feature in model.inputs],
-        excluded=[LeftOut(name=each.name, why=each.why) for each in training.excluded],
-        allowed=[LeftOut(name=each.name, why=each.why) for each in training.allowed],
+        excluded=list(training.excluded),
+        allowed=list(training.allowed),
         directions={
             name: each.model_dump(include={"direction", "source"})
             for name, each in training.directions.items()
@@ -94,14 +85,12 @@ def _policy_warnings(decider: Decider) -> list[str]:
     return warnings
 
 
-def _input(model: Model, feature: Feature) -> Input:
+def _input(model: ModelDocument, feature: Feature) -> Input:
     wording = model.wording(feature.name)
     typical: Value = feature.minimum
     if bins := model.training.bins.get(feature.name):
-        by_interval, by_level = (
-            np.array(bins.rows[: len(bins.edges) + 1]),
-            bins.rows[len(bins.edges) + 2 :],
-        )
+        by_interval = np.array(bins.rows[: len(bins.edges) + 1])
+        by_level = bins.rows[len(bins.edges) + 2 :]
         if feature.type == "category" and by_level:
             typical = feature.levels[by_level.index(max(by_level))]
         elif middle := int((by_interval.cumsum() > by_interval.sum() / 2).argmax()):
@@ -115,25 +104,3 @@ def _input(model: Model, feature: Feature) -> Input:
         categories=list(feature.levels) if feature.type == "category" else [],
         typical=typical,
     )
-
-
-def report(decider: Decider) -> Report:
-    model, questions = decider.model, decider.questions
-    reasons = decider.wordings.possible if model.policy else []
-    rules = {leaf: questions.line(leaf) for leaf in model.leaves}
-    return build_report(
-        model, questions.texts, rules, [PossibleReason(**asdict(each)) for each in reasons]
-    )
-
-
-def export(decider: Decider, format_: ExportFormat) -> bytes:
-    model, questions = decider.model, decider.questions
-    if format_ == "json":
-        return dump_model(model)
-    if format_ == "text":
-        return "".join(f"{rule}\n" for rule in questions.rules()).encode()
-    if format_ == "svg":
-        rules = model.policy.knock_outs if model.policy else ()
-        lines = [*map(questions.knock_out_line, rules), *questions.unstated_rule()]
-        return model_as_svg(model, questions.texts, lines).encode()
-    return (model_as_sql if format_ == "sql" else model_as_pmml)(model).encode()

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from whytree.model.document import Model
-from whytree.model.features import BLANK, Feature
+from whytree.model.document import ModelDocument
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK
 from whytree.model.policy import KnockOut
 from whytree.model.spelling import level_codes, text_key
 
@@ -23,7 +24,7 @@ class Condition:
     codes: tuple[int, ...]
 
 
-def branches(model: Model, node: int) -> list[tuple[Condition, int]]:
+def branches(model: ModelDocument, node: int) -> list[tuple[Condition, int]]:
     """The yes side and the no side of a question, each with its node."""
     question, yes, no = model.nodes[node].question, model.nodes[node].yes, model.nodes[node].no
     assert question is not None and yes is not None and no is not None
@@ -38,16 +39,16 @@ def branches(model: Model, node: int) -> list[tuple[Condition, int]]:
     ]
 
 
-def fires(model: Model, rule: KnockOut) -> Condition:
+def fires(model: ModelDocument, rule: KnockOut) -> Condition:
     feature = model.feature_by_name[rule.feature]
     return Condition(feature, rule.below, rule.at_least, tuple(rule.codes(feature)))
 
 
-def judges(model: Model, rule: KnockOut) -> Condition:
+def judges(model: ModelDocument, rule: KnockOut) -> Condition:
     """True of every value for which the rule can tell whether it fires."""
     feature = model.feature_by_name[rule.feature]
     unjudged = model.unjudged_codes(rule)
-    return _any_amount_or(feature, set(range(BLANK, len(feature.levels) + 1)) - set(unjudged))
+    return _any_amount_or(feature, {BLANK, *feature.codes.values()} - set(unjudged))
 
 
 def _any_amount_or(feature: Feature, codes: Iterable[int]) -> Condition:
@@ -55,7 +56,7 @@ def _any_amount_or(feature: Feature, codes: Iterable[int]) -> Condition:
     return Condition(feature, None, at_least, tuple(sorted(codes)))
 
 
-def safeguards(model: Model) -> list[list[Condition]]:
+def safeguards(model: ModelDocument) -> list[list[Condition]]:
     """What an approval needs where unstated values must not help: one condition of every list.
 
     For each leaf that does not approve, a stated value must lead away from it. For each question,
@@ -89,7 +90,7 @@ def spellings(feature: Feature, codes: tuple[int, ...]) -> list[str]:
         for key in found
         if key.removeprefix("-").isdigit() and text_key(key + ".0") == key
     }
-    found |= {feature.levels[code - 1].lower() for code in codes if code != BLANK}
+    found |= {feature.level(code).lower() for code in codes if code != BLANK}
     if BLANK in codes:
         found |= feature.blank_texts - known.keys() - set(map(text_key, feature.special))
     return sorted(found)

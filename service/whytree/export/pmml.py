@@ -14,11 +14,12 @@ from whytree.export.conditions import (
     spellings,
 )
 from whytree.export.markup import NOT_IN_XML, add, document
-from whytree.model.document import Model
-from whytree.model.features import BLANK, Feature
+from whytree.model.document import ModelDocument
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK
 
 
-def model_as_pmml(model: Model) -> str:
+def model_as_pmml(model: ModelDocument) -> str:
     for feature in model.inputs:
         if feature.type == "number" and (feature.bands or None in map(as_number, feature.special)):
             raise _refusal(
@@ -60,7 +61,7 @@ def model_as_pmml(model: Model) -> str:
     return text
 
 
-def _add_nodes(tree: Element, model: Model) -> None:
+def _add_nodes(tree: Element, model: ModelDocument) -> None:
     rules = model.policy.knock_outs if model.policy else ()
     referred = {"score": "referred"} if model.policy else {}
     top = add(tree, "Node", id="start", **referred)
@@ -93,7 +94,9 @@ def _add_nodes(tree: Element, model: Model) -> None:
                 add(element, "ScoreDistribution", value=label, recordCount=count, probability=share)
 
 
-def _add_approval(parent: Element, id_: str, needs: list[list[Condition]], model: Model) -> None:
+def _add_approval(
+    parent: Element, id_: str, needs: list[list[Condition]], model: ModelDocument
+) -> None:
     """For those who meet one condition of every list, and whom every knock-out rule can judge."""
     assert model.policy is not None
     node = add(parent, "Node", id=id_, score="approved")
@@ -106,7 +109,7 @@ def _add_approval(parent: Element, id_: str, needs: list[list[Condition]], model
             _add_predicate(either, condition, model)
 
 
-def _add_predicate(parent: Element, condition: Condition, model: Model) -> None:
+def _add_predicate(parent: Element, condition: Condition, model: ModelDocument) -> None:
     feature, field = condition.feature, _field(condition.feature, model)
     either = add(parent, "CompoundPredicate", booleanOperator="or")
     for _ in range(1 + (not condition.codes)):  # a compound needs two members
@@ -119,13 +122,7 @@ def _add_predicate(parent: Element, condition: Condition, model: Model) -> None:
         return
     for code in condition.codes:
         if code != BLANK:
-            add(
-                either,
-                "SimplePredicate",
-                field=field,
-                operator="equal",
-                value=feature.levels[code - 1],
-            )
+            add(either, "SimplePredicate", field=field, operator="equal", value=feature.level(code))
     for operator, limit in (("lessThan", condition.below), ("greaterOrEqual", condition.at_least)):
         if limit is not None:
             amount = add(either, "CompoundPredicate", booleanOperator="and")
@@ -147,11 +144,11 @@ def _is_double(feature: Feature) -> bool:
     return feature.is_numeric and None not in map(as_number, feature.levels)
 
 
-def _field(feature: Feature, model: Model) -> str:
+def _field(feature: Feature, model: ModelDocument) -> str:
     return feature.name if _is_double(feature) else _unused(f"lowercase({feature.name})", model)
 
 
-def _unused(name: str, model: Model) -> str:
+def _unused(name: str, model: ModelDocument) -> str:
     while name in model.feature_by_name:
         name += "_"
     return name

@@ -12,8 +12,9 @@ from whytree.export.conditions import (
     safeguards,
     spellings,
 )
-from whytree.model.document import Model
-from whytree.model.features import BLANK, Feature
+from whytree.model.document import ModelDocument
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 # PostgreSQL widens a `real` of 43.1 to 43.099998, but writes it as 43.1, so there a number is read
@@ -21,7 +22,7 @@ _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _REAL_IS_DOUBLE = "CAST(0.1 AS REAL) = CAST(0.1 AS DOUBLE PRECISION)"
 
 
-def model_as_sql(model: Model) -> str:
+def model_as_sql(model: ModelDocument) -> str:
     """One flat CASE, because engines limit how deep one can be nested."""
     place = {feature.name: index for index, feature in enumerate(model.inputs)}
 
@@ -97,9 +98,7 @@ def _readings(feature: Feature, place: int) -> list[str]:
 
 def _test(condition: Condition, place: int) -> str:
     feature, number, parts = condition.feature, f"number_{place}", []
-    codes = {
-        code: as_number(level) for code, level in enumerate(feature.levels, 1) if feature.is_numeric
-    }
+    codes = {code: as_number(level) for level, code in feature.codes.items() if feature.is_numeric}
     specials = [_number(each) for each in map(as_number, feature.special) if each is not None]
     not_special = f" AND {number} NOT IN ({', '.join(specials)})" if specials else ""
     if condition.below is not None:
@@ -116,7 +115,7 @@ def _test(condition: Condition, place: int) -> str:
     if words := tuple(code for code in condition.codes if feature.coded or codes.get(code) is None):
         texts = set(spellings(feature, words))
         # SQLite lowers ASCII letters only, so other letters are listed in their usual cases.
-        for level in (feature.levels[code - 1] for code in words if code != BLANK):
+        for level in (feature.level(code) for code in words if code != BLANK):
             texts |= {
                 form.translate(_ASCII_LOWER) for form in (level, level.upper(), level.title())
             }

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from whytree.errors import InvalidInput
 from whytree.export.markup import NOT_IN_XML, add, document
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 
 MOST_LEAVES = 512
 _CHARACTERS, _CHARACTER_WIDTH, _LINE, _PAD, _GAP_X, _GAP_Y = 26, 7.3, 15, 6, 40, 8
@@ -21,7 +21,7 @@ _COLOURS = {
 }
 
 
-def model_as_svg(model: Model, questions: Mapping[int, str], rules: Sequence[str]) -> str:
+def model_as_svg(model: ModelDocument, questions: Mapping[int, str], rules: Sequence[str]) -> str:
     """Nodes and the edges into them carry `data-node`, so that a page can light up a path."""
     if len(model.leaves) > MOST_LEAVES:
         raise InvalidInput(
@@ -111,12 +111,12 @@ def model_as_svg(model: Model, questions: Mapping[int, str], rules: Sequence[str
     return NOT_IN_XML.sub("\ufffd", document(root))
 
 
-def _outcome_text(model: Model, leaf: int) -> str:
+def _outcome_text(model: ModelDocument, leaf: int) -> str:
     outcome = model.outcome(leaf)
     return outcome if isinstance(outcome, str) else f"{outcome:.6g}"
 
 
-def _facts(model: Model, index: int) -> str:
+def _facts(model: ModelDocument, index: int) -> str:
     node = model.nodes[index]
     rows = f"{node.rows:,} row{'s' * (node.rows > 1)}"
     if model.policy:

@@ -15,21 +15,20 @@ from whytree.learn.options import TrainingOptions
 from whytree.learn.orders import as_read
 from whytree.learn.problem import Fit, Problem
 from whytree.learn.revisions import checked_policy, checked_wording
-from whytree.model.document import Model
-from whytree.model.features import BLANK
+from whytree.model.document import ModelDocument
+from whytree.model.levels import BLANK
 from whytree.model.policy import MOST_REASONS, Policy
-from whytree.model.routing import Values
+from whytree.model.routing import PIECE_ROWS, Values
 from whytree.model.training import DecisionCounts, Scores, Training
 from whytree.model.types import Floats, Ints
 
-PIECE_ROWS = 1 << 16
 _ROWS_TO_JUDGE_REASONS = 5000
 
 
 @dataclass(frozen=True)
-class ModelMaker:
+class ModelBuilder:
     problem: Problem
-    training: TrainingData
+    training: TrainingData  # its rows are in `problem`
     options: TrainingOptions
 
     @property
@@ -55,22 +54,23 @@ class ModelMaker:
             refers_unstated=self.refers_unstated,
         )
 
-    def model(self, fit: Fit, facts: Training | None = None) -> Model:
-        """Without `facts` it is a draft to score rows with, and has no referral band."""
+    def draft(self, fit: Fit, refer_from: float | None = None) -> ModelDocument:
+        """Enough of a model to decide with. It has no figures yet, and is not checked."""
         problem, training = self.problem, self.training
-        no_scores = Scores(rows=0, weight=0, squared_error=0, squared_spread=0)
-        return Model(
+        return ModelDocument.model_construct(
             format_version=1,
             task=training.task,
             target=training.target.name,
             labels=training.labels,
             features=tuple(problem.features),
             nodes=flatten(fit, problem.data, problem.features, bool(training.labels)),
-            policy=self.policy(fit, self.options.refer_from if facts else None),
-            training=facts or Training(settings=problem.settings, columns=(), train=no_scores),
+            policy=self.policy(fit, refer_from),
+            training=Training(
+                settings=problem.settings, columns=(), train=Scores(rows=0, weight=0)
+            ),
         )
 
-    def _pieces(self, model: Model, rows: Ints) -> Iterator[Values]:
+    def _pieces(self, model: ModelDocument, rows: Ints) -> Iterator[Values]:
         place = {feature.name: place for place, feature in enumerate(model.features)}
         for start in range(0, len(rows), PIECE_ROWS):
             part = rows[start : start + PIECE_ROWS]
@@ -80,11 +80,9 @@ class ModelMaker:
             ]
             yield Values.of(columns, len(part))
 
-    def worst_risks(self, fit: Fit, rows: Ints) -> Floats | None:
+    def worst_risks(self, model: ModelDocument, rows: Ints) -> Floats | None:
         """None where no approval can be referred for an unstated value."""
-        if not self.refers_unstated:
-            return None
-        decider = Decider(self.model(fit))
+        decider = Decider(model)
         if decider.worst_cases is None:
             return None
         pieces = self._pieces(decider.model, rows)
@@ -94,12 +92,12 @@ class ModelMaker:
         if not self.problem.is_decision:
             return 0.0
         try:
-            counts = self.decision_counts(self.model(fit), rows[:_ROWS_TO_JUDGE_REASONS])
+            counts = self.decision_counts(self.draft(fit), rows[:_ROWS_TO_JUDGE_REASONS])
         except TooTangled:
             return np.inf
         return counts.long_declines / max(counts.declined, 1)
 
-    def decision_counts(self, model: Model, rows: Ints) -> DecisionCounts:
+    def decision_counts(self, model: ModelDocument, rows: Ints) -> DecisionCounts:
         decider = Decider(model)
         router = decider.router
         declined = long_declines = 0

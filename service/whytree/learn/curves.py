@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.learn.problem import Problem
 from whytree.learn.refine.pruning import pruning_alphas
 from whytree.model.arrays import sum_by
@@ -17,7 +17,7 @@ from whytree.model.types import Floats, Ints
 class _Errors:
     """`losses` is (nodes, 2): each node's error and Brier loss if it were a leaf."""
 
-    tree: Forest
+    tree: NodeArrays
     losses: Floats
 
     def totals(self, lasts_until: Floats, points: Floats) -> Floats:
@@ -35,7 +35,7 @@ class _Errors:
 
 
 def size_curves(
-    problem: Problem, tree: Forest, folds: Sequence[tuple[Forest, Ints]]
+    problem: Problem, tree: NodeArrays, folds: Sequence[tuple[NodeArrays, Ints]]
 ) -> tuple[tuple[CurvePoint, ...], tuple[CurvePoint, ...]]:
     """By depth, and by alpha. `folds` has each fold's tree with the rows it did not see."""
     if problem.labels:
@@ -47,8 +47,8 @@ def size_curves(
     held_out = [_held_out(problem, *fold) for fold in folds]
 
     def curve(at: Floats, points: Floats, probes: Floats, by_alpha: bool) -> tuple[CurvePoint, ...]:
-        def lasts(forest: Forest) -> Floats:
-            return pruning_alphas(forest) if by_alpha else -forest.depth.astype(float)
+        def lasts(tree: NodeArrays) -> Floats:
+            return pruning_alphas(tree) if by_alpha else -tree.depth.astype(float)
 
         train = trained.totals(lasts(tree), points) / tree.weight[0]
         validation = (
@@ -78,19 +78,17 @@ def size_curves(
     return curve(depths, -depths, -depths, False), curve(alphas, points, probes, True)
 
 
-def _label_losses(tree: Forest, counts: Floats) -> Floats:
+def _label_losses(tree: NodeArrays, counts: Floats) -> Floats:
     weight = counts.sum(axis=1)
     wrong = weight - counts[np.arange(len(tree)), tree.value.argmax(axis=1)]
     brier = weight * (1 + (tree.value**2).sum(axis=1)) - 2 * (counts * tree.value).sum(axis=1)
     return np.column_stack([wrong, brier / 2 if counts.shape[1] == 2 else brier])
 
 
-def _held_out(problem: Problem, tree: Forest, rows: Ints) -> _Errors:
-    node, target, weights = (
-        tree.leaves(problem.data, rows),
-        problem.target[rows],
-        problem.weights_of(rows),
-    )
+def _held_out(problem: Problem, tree: NodeArrays, rows: Ints) -> _Errors:
+    node = tree.leaves(problem.data, rows)
+    target = problem.target[rows]
+    weights = problem.weights_of(rows)
     if labels := problem.labels:
         counts = sum_by(node * labels + target, weights, len(tree) * labels)
         return _Errors(tree, _label_losses(tree, tree.totals(counts.reshape(-1, labels))))
@@ -98,9 +96,7 @@ def _held_out(problem: Problem, tree: Forest, rows: Ints) -> _Errors:
     while len(node):
         squares += sum_by(node, weights * (target - tree.value[node, 0]) ** 2, len(tree))
         below_root = node > 0
-        node, target, weights = (
-            tree.parent[node[below_root]],
-            target[below_root],
-            weights[below_root],
-        )
+        node = tree.parent[node[below_root]]
+        target = target[below_root]
+        weights = weights[below_root]
     return _Errors(tree, np.column_stack([squares, squares]))

@@ -1,22 +1,25 @@
-"""From an uploaded file to a model."""
+"""The way in: from a table and options to a model."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from whytree.data.files import Source
 from whytree.data.results import LabelledRows, TrainingData
 from whytree.data.training_file import read_test_file, read_training_file
 from whytree.errors import InvalidInput
 from whytree.evaluate.folds import content_order, latest_share, stratified_share
-from whytree.learn.assembly import ModelMaker
+from whytree.evaluate.held_out import held_out_scores
+from whytree.learn.assembly import ModelBuilder
+from whytree.learn.curves import size_curves
 from whytree.learn.distill.directions import CLEAR, own_trend
 from whytree.learn.drift_bins import frozen_bins
 from whytree.learn.engine.binning import Binned
 from whytree.learn.engine.criteria import make_criterion
 from whytree.learn.options import TrainingOptions
 from whytree.learn.orders import as_learned
-from whytree.learn.problem import Fit, Problem
+from whytree.learn.problem import Fit, Problem, Progress
 from whytree.learn.settings import (
     SIGNS,
     check_options,
@@ -24,63 +27,53 @@ from whytree.learn.settings import (
     presumed_directions,
     settle,
 )
-from whytree.learn.validation import Trial, test_scores
-from whytree.model.document import Model
+from whytree.learn.validation import (
+    Fold,
+    agreement,
+    baselines,
+    cross_validate,
+    train_scores,
+    validation_scores,
+)
+from whytree.model.document import ModelDocument
+from whytree.model.features import Column, Feature
 from whytree.model.nodes import MAX_DEPTH
-from whytree.model.training import FeatureDirection, Training
-from whytree.model.types import Ints
+from whytree.model.training import Bins, FeatureDirection, Settings, Training
 from whytree.parallel import map_threads
-
-Progress = Callable[[str, float], None]
 
 
 def train(
-    data: bytes,
+    table: Source,
     options: TrainingOptions,
-    test_data: bytes | None = None,
+    test_table: Source | None = None,
     progress: Progress = lambda *_: None,
-) -> Model:
-    check_options(options, test_data is not None)
+) -> ModelDocument:
+    check_options(options, test_table is not None)
     progress("reading", 0.0)
-    training = read_training_file(data, options)
-    del data
-    held_out = _hold_out(training, options.holdout) if options.holdout else None
+    training, held_out = read_training_file(table, options), None
+    del table  # here and below, each form of a large table goes when the next exists
+    if options.holdout:
+        training, held_out = _hold_out(training, options.holdout)
     settings = settle(options, training)
-    rows, features = training.rows, training.features
-    # Whole counts add up the same in any order. Anything else needs the rows in a fixed one.
-    if (
-        settings.folds
-        or settings.method == "auto"
-        or rows.weights is not None
-        or not training.labels
-    ):
-        _sort(rows)
-    if test_data is not None:
-        held_out = read_test_file(test_data, options, training, features)
-    declared = declared_directions(training)
-    problem = Problem(
-        data=Binned(list(map(as_learned, features, rows.columns))),
-        features=features,
-        target=rows.target,
-        weights=rows.weights,
-        labels=len(training.labels),
-        is_decision=training.task == "decision",
-        criterion=make_criterion(
-            settings.criterion, len(training.labels), rows.weights is not None
-        ),
-        settings=settings,
-        directions=presumed_directions(training, settings) | declared,
-    )
-    rows.columns.clear()  # `problem.data` has its own copy
-    maker = ModelMaker(problem, training, options)
-    trial = Trial(maker, progress)
+    if test_table is not None:
+        held_out = read_test_file(test_table, options, training, training.features)
+    if _depends_on_row_order(training, settings):
+        training = replace(training, rows=_in_content_order(training.rows))
+    problem = _problem(training, settings)
+    training = replace(training, rows=replace(training.rows, columns=[]))
+
+    builder = ModelBuilder(problem, training, options)
+    fit, folds = cross_validate(builder, progress)
     progress("reporting", 0.95)
-    fit = trial.fit
-    asked = np.unique(fit.tree.feature[fit.tree.is_split]).tolist()
-    cells = len(asked) * len(rows.target)
-    bins = map_threads(lambda at: frozen_bins(problem.data, at, features[at]), asked, cells)
-    cut_short = fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth
-    capped = [f"Growth stopped at the depth limit of {MAX_DEPTH}."] if cut_short else []
+    draft = builder.draft(fit, options.refer_from)
+    figures, warnings = _figures(builder, fit, folds, draft), list(training.rows.warnings)
+    if fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth:
+        warnings.append(f"Growth stopped at the depth limit of {MAX_DEPTH}.")
+    if held_out is not None:
+        figures["test"] = test = held_out_scores(draft, _in_content_order(held_out))
+        warnings += held_out.warnings
+        if unscored := test.unscored_rows:
+            warnings.append(f"{unscored:,} test row(s) met an unseen value, and were not scored.")
     groups = training.label_groups
     facts = Training(
         settings=settings,
@@ -88,21 +81,57 @@ def train(
         label_groups=None if groups is None or groups.is_plain else groups,
         excluded=training.excluded,
         allowed=training.allowed,
-        directions=_directions(problem, fit, declared),
-        warnings=(*rows.warnings, *capped, *(held_out.warnings if held_out else ())),
-        bins={features[place].name: each for place, each in zip(asked, bins, strict=True)},
-        **trial.figures(),
+        directions=_directions(problem, fit, declared_directions(training)),
+        warnings=tuple(warnings),
+        bins=_drift_bins(problem, fit),
+        **figures,
     )
-    model = maker.model(fit, facts)
-    more: dict[str, object] = {}
-    if maker.refers_unstated:
-        more["decision_counts"] = maker.decision_counts(model, np.arange(problem.data.rows))
-    if held_out is not None:
-        _sort(held_out)
-        test = test_scores(model, held_out)
-        unscored = f"{test.unscored_rows:,} test row(s) met an unseen value, and were not scored."
-        more |= {"test": test, "warnings": facts.warnings + (unscored,) * bool(test.unscored_rows)}
-    return model.with_fields(training=facts.model_copy(update=more)) if more else model
+    return draft.with_fields(training=facts)
+
+
+def _depends_on_row_order(training: TrainingData, settings: Settings) -> bool:
+    """Whole counts add up the same in any order. Anything else needs the rows in a fixed one."""
+    counts_only = bool(training.labels) and training.rows.weights is None
+    return not counts_only or bool(settings.folds) or settings.method == "auto"
+
+
+def _problem(training: TrainingData, settings: Settings) -> Problem:
+    rows, labels = training.rows, len(training.labels)
+    return Problem(
+        data=Binned(list(map(as_learned, training.features, rows.columns))),
+        features=training.features,
+        target=rows.target,
+        weights=rows.weights,
+        labels=labels,
+        is_decision=training.task == "decision",
+        criterion=make_criterion(settings.criterion, labels, rows.weights is not None),
+        settings=settings,
+        directions=presumed_directions(training, settings) | declared_directions(training),
+    )
+
+
+def _figures(
+    builder: ModelBuilder, fit: Fit, folds: list[Fold], draft: ModelDocument
+) -> dict[str, Any]:
+    """The fields of `Training` that say how good the tree is."""
+    problem = builder.problem
+    figures: dict[str, Any] = {"train": train_scores(builder, fit, draft)}
+    unpruned = [(each.fit.unpruned, each.rows) for each in folds]
+    figures["by_depth"], figures["by_alpha"] = size_curves(problem, fit.unpruned, unpruned)
+    if builder.refers_unstated:
+        figures["decision_counts"] = builder.decision_counts(draft, np.arange(problem.data.rows))
+    if folds:
+        figures["validation"] = validation = validation_scores(builder, folds)
+        figures["rivals"] = baselines(problem, folds, validation)
+        figures["agreement"] = agreement(builder, fit, folds)
+    return figures
+
+
+def _drift_bins(problem: Problem, fit: Fit) -> dict[str, Bins]:
+    asked, features = np.unique(fit.tree.feature[fit.tree.is_split]).tolist(), problem.features
+    cells = len(asked) * problem.data.rows
+    bins = map_threads(lambda at: frozen_bins(problem.data, at, features[at]), asked, cells)
+    return {features[place].name: each for place, each in zip(asked, bins, strict=True)}
 
 
 def _directions(
@@ -126,23 +155,12 @@ def _directions(
     return directions
 
 
-def _sort(rows: LabelledRows) -> None:
-    _keep(rows, content_order(rows.columns, rows.target, rows.weights))
+def _in_content_order(rows: LabelledRows) -> LabelledRows:
+    return rows.take(content_order(rows.columns, rows.target, rows.weights))
 
 
-def _keep(rows: LabelledRows, at: Ints) -> None:
-    """In place and a column at a time, so the table is never held twice."""
-
-    def keep_column(place: int) -> None:
-        rows.columns[place] = rows.columns[place].take(at)
-
-    map_threads(keep_column, range(len(rows.columns)), len(at) * len(rows.columns))
-    rows.target = rows.target[at]
-    rows.weights = None if rows.weights is None else rows.weights[at]
-
-
-def _hold_out(training: TrainingData, share: float) -> LabelledRows:
-    """Takes the held-out rows out of `training`, whose features then know nothing of them."""
+def _hold_out(training: TrainingData, share: float) -> tuple[TrainingData, LabelledRows]:
+    """The rest, whose features know nothing of the held-out rows, and those rows."""
     rows = training.rows
     order = content_order(rows.columns, rows.target, rows.weights)
     if training.times is None:
@@ -158,15 +176,14 @@ def _hold_out(training: TrainingData, share: float) -> LabelledRows:
         raise InvalidInput(
             "invalid_holdout", f"`holdout={share}` leaves no rows on one side, as {cause}."
         )
-    held_out = replace(rows, columns=list(rows.columns), warnings=[])
-    _keep(held_out, order[held])
-    _keep(rows, order[~held])
+    rows, held_out = rows.take(order[~held]), replace(rows.take(order[held]), warnings=[])
     if training.labels and rows.target.min() == rows.target.max():
         raise InvalidInput(
             "one_label", "The rows left after `holdout` have only one label. Hold out fewer."
         )
-    for place, feature in enumerate(training.features):
-        training.features[place] = seen = feature.as_seen_in(rows.columns[place])
-        for part in (rows, held_out):
-            part.columns[place] = part.columns[place].recoded(feature, seen)
-    return held_out
+    seen = list(map(Feature.as_seen_in, training.features, rows.columns))
+    rows, held_out = (
+        replace(part, columns=list(map(Column.recoded, part.columns, training.features, seen)))
+        for part in (rows, held_out)
+    )
+    return replace(training, features=seen, rows=rows), held_out

@@ -7,7 +7,8 @@ import numpy as np
 from whytree.learn.engine.binning import Binned
 from whytree.learn.problem import Fit
 from whytree.model.boxes import Boxes
-from whytree.model.features import BLANK, Feature
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK, LevelSet
 from whytree.model.nodes import Node, Question
 
 
@@ -31,8 +32,8 @@ def flatten(
             if feature.type == "number":
                 side = int(below is None)
             else:
-                side = int((len(sides[1]), sides[1]) < (len(sides[0]), sides[0]))
-            levels = tuple(feature.levels[code - 1] for code in sides[side] if code != BLANK)
+                side = min((0, 1), key=lambda each: (len(sides[each]), sides[each]))
+            levels = tuple(feature.level(code) for code in sides[side] if code != BLANK)
             question = Question(
                 feature=feature.name, below=below, levels=levels, missing=BLANK in sides[side]
             )
@@ -55,10 +56,10 @@ def flatten(
 
 def _codes_in(boxes: Boxes, node: int, place: int, feature: Feature) -> list[int]:
     """The levels that can reach a node. Those in an order were learned as amounts."""
-    mask, ordered = int(boxes.levels[node, place]), feature.ordered_codes
+    levels, ordered = LevelSet(boxes.levels[node, place]), feature.ordered_codes
     low, high = boxes.low[node, place], boxes.high[node, place]
     return [
         code
         for code in feature.level_codes
-        if (low <= code < high if code in ordered else mask >> code + 1 & 1)
+        if (low <= code < high if code in ordered else code in levels)
     ]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from whytree.model.features import AMOUNT, Column, Feature
+from whytree.model.features import Column, Feature
+from whytree.model.levels import AMOUNT
 
 
 def as_learned(feature: Feature, column: Column) -> Column:

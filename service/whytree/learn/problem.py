@@ -1,6 +1,6 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from whytree.learn.engine.binning import Binned
 from whytree.learn.engine.criteria import Criterion
 from whytree.learn.engine.samples import Sample
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.model.features import Feature
 from whytree.model.nodes import MAX_DEPTH
 from whytree.model.training import Settings
 from whytree.model.types import Floats, Ints, Targets
+
+Progress = Callable[[str, float], None]  # a stage, and the share of the work that is done
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Problem:
 class Fit:
     """One tree. `tree.value` is what its rows showed, and `estimate` is what it predicts."""
 
-    tree: Forest
+    tree: NodeArrays
     estimate: Floats
     directions: Ints
-    unpruned: Forest
+    unpruned: NodeArrays

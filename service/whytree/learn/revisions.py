@@ -7,14 +7,15 @@ from typing import TypeVar
 
 from pydantic import Field, ValidationError
 
+from whytree.answers import LeftOut
 from whytree.data.guards.objections import protected_objection
 from whytree.data.names import find_name, listed, shown
 from whytree.errors import InvalidInput
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.model.features import MAX_LEVELS, Feature
 from whytree.model.policy import KnockOut, Policy, Wording
 from whytree.model.spelling import BLANK_IN_TEXT, TRUTH, is_truth, level_codes, text_key, tidy
-from whytree.model.training import Exclusion, Training
+from whytree.model.training import Training
 from whytree.model.types import Frozen, Share, Text
 
 Item = TypeVar("Item")
@@ -45,7 +46,7 @@ class Revision(Frozen):
     allow: list[Text] = Field([], description="Protected attributes that a rule may read.")
 
 
-def revise(model: Model, revision: Revision) -> Model:
+def revise(model: ModelDocument, revision: Revision) -> ModelDocument:
     if model.policy is None:
         raise InvalidInput(
             "not_a_decision_model", f"Only a decision model has a policy; this one is {model.task}."
@@ -86,7 +87,7 @@ def revise(model: Model, revision: Revision) -> Model:
     return revised.with_fields(training=_without_outdated(training, model, revised))
 
 
-def _without_outdated(training: Training, old: Model, new: Model) -> Training:
+def _without_outdated(training: Training, old: ModelDocument, new: ModelDocument) -> Training:
     """The report works the other figures out for the new policy, or says that it cannot."""
     assert old.policy is not None and new.policy is not None
     outdated: dict[str, object] = {}
@@ -120,7 +121,7 @@ def _by_level(feature: Feature, by_value: Mapping[str, Item]) -> dict[str, Item]
             f"`columns` words {listed(unknown)} for {shown(feature.name)}, whose values are: "
             f"{listed(levels) or 'amounts only'}.",
         )
-    return {levels[codes[text_key(value)] - 1]: by_value[value] for value in sorted(by_value)}
+    return {feature.level(codes[text_key(value)]): by_value[value] for value in sorted(by_value)}
 
 
 def checked_policy(**fields: object) -> Policy:
@@ -146,7 +147,7 @@ def checked_wording(
 
 
 def _knock_outs(
-    model: Model, rules: Sequence[NewKnockOut]
+    model: ModelDocument, rules: Sequence[NewKnockOut]
 ) -> tuple[tuple[KnockOut, ...], tuple[Feature, ...]]:
     features = {feature.name: feature for feature in model.features}
     names = {text_key(name): name for name in (*model.training.columns, *features)}
@@ -162,7 +163,7 @@ def _knock_outs(
         features[name] = feature = _with_levels(feature, rule)
         codes = level_codes(feature.levels)
         one_of = tuple(
-            dict.fromkeys(feature.levels[codes[text_key(value)] - 1] for value in rule.one_of)
+            dict.fromkeys(feature.level(codes[text_key(value)]) for value in rule.one_of)
         )
         fields = rule.model_dump(exclude={"otherwise"}) | {"feature": name, "one_of": one_of}
         checked.append(KnockOut(**fields))
@@ -222,8 +223,8 @@ def _overlap(one: KnockOut, other: KnockOut) -> bool:
 
 
 def _allowed(
-    model: Model, features: Sequence[Feature], allow: Sequence[str]
-) -> tuple[Exclusion, ...]:
+    model: ModelDocument, features: Sequence[Feature], allow: Sequence[str]
+) -> tuple[LeftOut, ...]:
     allowed = {each.name: each for each in model.training.allowed}
     for feature in features:
         if (why := protected_objection(feature.name, feature)) and feature.name not in allowed:
@@ -233,7 +234,7 @@ def _allowed(
                     f"A knock-out rule reads {shown(feature.name)}. {why} If the law permits the "
                     "rule, name it in `allow`.",
                 )
-            allowed[feature.name] = Exclusion(name=feature.name, why=why)
+            allowed[feature.name] = LeftOut(name=feature.name, why=why)
     return tuple(allowed.values())
 
 

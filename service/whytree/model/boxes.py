@@ -1,70 +1,59 @@
-"""Each node as a box: for every feature, an interval of amounts and a set of levels.
+"""Each node as a box: for every feature, an interval of amounts and a `LevelSet`."""
 
-A set of levels is a bit mask. Bit 0 stands for values that training never saw, bit 1 for a blank,
-and so on by level code.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from whytree.model.levels import LevelSet, array_type
 from whytree.model.types import Bools, Floats, Ints
 
 _PAIRS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Forks:
-    """A tree's shape, by node. Parents come before their children."""
-
-    first: Ints  # -1 at a leaf
-    second: Ints
-    feature: Ints
-    threshold: Floats  # amounts below it go to the first child
-    first_levels: list[int]
-    second_levels: list[int]
-
-
-def level_mask(codes: Iterable[int]) -> int:
-    return sum(2 << code for code in set(codes))
-
-
-def bit_mask(is_set: Bools) -> int:
-    return int.from_bytes(np.packbits(is_set, bitorder="little").tobytes(), "little")
-
-
-def level_masks(has_code: Bools) -> list[int]:
-    packed = np.packbits(has_code, axis=1, bitorder="little")
-    return [int.from_bytes(row.tobytes(), "little") << 1 for row in packed]
-
-
 class Boxes:
-    """Arrays of (nodes, features). An interval holds `low` and not `high`."""
+    """By node. An interval holds `low` and not `high`."""
 
-    def __init__(self, forks: Forks, is_number: Bools, level_counts: Ints) -> None:
-        self.forks = forks
-        nodes = len(forks.first)
-        kind = np.int64 if level_counts.max(initial=0) < 62 else object
-        self.low = np.full((nodes, len(is_number)), -np.inf)
-        self.high = np.tile(np.where(is_number, np.inf, -np.inf), (nodes, 1))
-        everything = np.array([(2 << int(count)) - 1 for count in level_counts], kind)
-        self.levels = np.tile(everything, (nodes, 1))
-        masks = np.array([forks.first_levels, forks.second_levels], kind)
-        is_root = np.ones(nodes, bool)
-        is_root[forks.first[forks.first >= 0]] = is_root[forks.second[forks.first >= 0]] = False
-        parents = np.flatnonzero(is_root & (forks.first >= 0))
-        while len(parents):
-            asked, threshold = forks.feature[parents], forks.threshold[parents]
-            first, second = forks.first[parents], forks.second[parents]
-            for child, mask in zip((first, second), masks, strict=True):
-                for part in (self.low, self.high, self.levels):
+    first: Ints  # the child with the low amounts; -1 at a leaf
+    second: Ints
+    asked: Ints  # the feature
+    low: Floats  # (nodes, features)
+    high: Floats
+    levels: Ints
+
+    @classmethod
+    def of_tree(
+        cls,
+        children: tuple[Ints, Ints],
+        asked: Ints,
+        threshold: Floats,
+        levels_of_children: tuple[Sequence[LevelSet], Sequence[LevelSet]],
+        is_number: Bools,
+        slots: Ints,
+    ) -> "Boxes":
+        """The first four are by node, and the last two by feature. There may be several roots."""
+        nodes, kind = len(asked), array_type(slots.max(initial=0))
+        low = np.full((nodes, len(is_number)), -np.inf)
+        high = np.tile(np.where(is_number, np.inf, -np.inf), (nodes, 1))
+        everything = [LevelSet.of_slots(np.ones(count, bool)) for count in slots]
+        levels: Ints = np.tile(np.array(everything, kind), (nodes, 1))
+        sets: Ints = np.array(levels_of_children, kind)
+        is_split = children[0] >= 0
+        is_child = np.isin(np.arange(nodes), [side[is_split] for side in children])
+        parents = np.flatnonzero(is_split & ~is_child)
+        while len(parents):  # a child's box is its parent's, cut once
+            feature, cut = asked[parents], threshold[parents]
+            first, second = (side[parents] for side in children)
+            for child, allowed in zip((first, second), sets, strict=True):
+                for part in (low, high, levels):
                     part[child] = part[parents]
-                self.levels[child, asked] &= mask[parents]
-            self.high[first, asked] = np.minimum(self.high[first, asked], threshold)
-            self.low[second, asked] = np.maximum(self.low[second, asked], threshold)
-            children = np.concatenate([first, second])
-            parents = children[forks.first[children] >= 0]
+                levels[child, feature] &= allowed[parents]
+            high[first, feature] = np.minimum(high[first, feature], cut)
+            low[second, feature] = np.maximum(low[second, feature], cut)
+            both = np.concatenate([first, second])
+            parents = both[is_split[both]]
+        return cls(*children, asked, low, high, levels)
 
     def has_amounts(self, node: Ints, feature: Ints) -> Bools:
         return self.low[node, feature] < self.high[node, feature]
@@ -72,19 +61,18 @@ class Boxes:
     def neighbours(self, across: Bools) -> tuple[Ints, Ints, Ints]:
         """The pairs of leaves that an applicant moves between by changing one feature alone.
 
-        Gives the leaf on the first side of the fork that parts them, the other, and the feature.
+        Gives the leaf on the first side of the question between them, the other, and the feature.
         Only the features marked in `across` are tried.
         """
-        pairs = self.sides_of_forks(across)
+        pairs = self.sides_of_questions(across)
         one, other, feature = np.hstack([pairs[:, :0], *self.neighbours_below(pairs)])
         return one, other, feature
 
-    def sides_of_forks(self, across: Bools) -> Ints:
+    def sides_of_questions(self, across: Bools) -> Ints:
         """As `pairs` for `neighbours_below`, for the features marked in `across`."""
-        forks = self.forks
-        splits = np.flatnonzero(forks.first >= 0)
-        splits = splits[across[forks.feature[splits]]]
-        return np.array([forks.first[splits], forks.second[splits], forks.feature[splits]])
+        splits = np.flatnonzero(self.first >= 0)
+        splits = splits[across[self.asked[splits]]]
+        return np.array([self.first[splits], self.second[splits], self.asked[splits]])
 
     def neighbours_below(
         self, pairs: Ints, is_wanted: Callable[[Ints], Bools] | None = None
@@ -94,14 +82,14 @@ class Boxes:
         `pairs` has a row for each node, one for the feature that parts them, and any more that
         ride along. It goes depth first, so that what it has yielded can narrow `is_wanted`.
         """
-        forks, waiting = self.forks, [pairs]
+        waiting = [pairs]
         while waiting:
             pairs = waiting.pop()
             pairs = pairs[:, is_wanted(pairs)] if is_wanted else pairs
             if pairs.shape[1] > _PAIRS_AT_ONCE:
                 waiting += np.array_split(pairs, 2, axis=1)
                 continue
-            is_leaf = forks.first[pairs[:2]] < 0
+            is_leaf = self.first[pairs[:2]] < 0
             are_leaves = is_leaf.all(axis=0)
             if are_leaves.any():
                 yield pairs[:, are_leaves]
@@ -110,13 +98,12 @@ class Boxes:
 
     def _one_step_down(self, pairs: Ints) -> Ints:
         """Puts each child in the place of the first node, or of the second if that is a leaf."""
-        forks = self.forks
         pairs = pairs.repeat(2, axis=1)
         place = np.arange(pairs.shape[1])
-        side = (forks.first[pairs[0]] < 0).astype(np.intp)
+        side = (self.first[pairs[0]] < 0).astype(np.intp)
         parent = pairs[side, place]
-        pairs[side, place] = np.where(place % 2, forks.second[parent], forks.first[parent])
-        asked = forks.feature[parent]
+        pairs[side, place] = np.where(place % 2, self.second[parent], self.first[parent])
+        asked = self.asked[parent]
         return pairs[:, (asked == pairs[2]) | self._overlap(pairs[0], pairs[1], asked)]
 
     def _overlap(self, one: Ints, other: Ints, feature: Ints) -> Bools:

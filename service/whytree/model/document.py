@@ -1,4 +1,4 @@
-"""The model: an immutable document, checked whole whenever one is made or loaded."""
+"""The stored model: an immutable document, checked whole whenever one is made or loaded."""
 
 import hashlib
 import json
@@ -10,7 +10,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from whytree.answers import Decision
-from whytree.model.features import BLANK, Feature
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK
 from whytree.model.nodes import MAX_AUTO_LEAVES, MAX_DEPTH, Node
 from whytree.model.policy import DECISIONS, KnockOut, Policy, Wording
 from whytree.model.training import LabelGroups, Training
@@ -19,7 +20,7 @@ from whytree.model.types import Frozen, Task
 ID_PATTERN = "[0-9a-f]{24}"
 
 
-class Model(Frozen):
+class ModelDocument(Frozen):
     """Use `with_fields`, never `model_copy`: that would keep the cached id and skip the checks."""
 
     format_version: Literal[1]
@@ -37,10 +38,11 @@ class Model(Frozen):
         # Leaving defaults out keeps ids stable when a later release adds an optional field.
         fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"nodes"})
         fields["nodes"] = self.nodes
-        return {name: fields[name] for name in Model.model_fields if name in fields}
+        return {name: fields[name] for name in ModelDocument.model_fields if name in fields}
 
-    def with_fields(self, **changes: object) -> "Model":
-        return Model(**{name: getattr(self, name) for name in Model.model_fields} | changes)
+    def with_fields(self, **changes: object) -> "ModelDocument":
+        kept = ModelDocument.model_fields.keys() - changes
+        return ModelDocument(**{name: getattr(self, name) for name in kept} | changes)
 
     @cached_property
     def id(self) -> str:
@@ -96,7 +98,7 @@ class Model(Frozen):
 
     def unstated_codes(self, feature: Feature) -> list[int]:
         """The levels that training saw and that say nothing: they have no declared meaning."""
-        codes = [feature.levels.index(level) + 1 for level in feature.meaningless_levels]
+        codes = feature.codes_of(feature.meaningless_levels)
         is_blank_unstated = feature.blanks and not self.wording(feature.name).blank_means
         return [BLANK, *codes] if is_blank_unstated else codes
 
@@ -119,7 +121,7 @@ class Model(Frozen):
         if self.policy.rules_refer_codes and rule.missing != "pass":
             feature = self.feature_by_name[rule.feature]
             unlisted = (level for level in feature.meaningless_levels if level not in rule.one_of)
-            codes += [feature.levels.index(level) + 1 for level in unlisted]
+            codes += feature.codes_of(unlisted)
         return codes
 
     def outcome(self, leaf: int) -> Decision | str | float:
@@ -162,6 +164,8 @@ class Model(Frozen):
             for group in scores.groups:
                 if not len(group.probabilities) == len(group.counts) == count > group.predicted:
                     yield "the scores do not fit the labels"
+        if not all(point.at in range(MAX_DEPTH + 1) for point in self.training.by_depth):
+            yield "a point of `by_depth` is at no depth"
         for name, bins in self.training.bins.items():
             known = next((feature for feature in self.features if feature.name == name), None)
             if not known or len(bins.rows) != len(bins.edges) + len(known.levels) + 2:

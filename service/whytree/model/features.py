@@ -5,7 +5,7 @@ only levels. A number feature has amounts, and levels for its blanks and special
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from whytree.model.levels import AMOUNT, BLANK, FIRST_LEVEL, UNSEEN, slot_count, slot_of
 from whytree.model.spelling import (
     BLANK_IN_NUMBERS,
     BLANK_IN_TEXT,
@@ -22,10 +23,6 @@ from whytree.model.spelling import (
     without_leading_zeros,
 )
 from whytree.model.types import Floats, Frozen, Ints
-
-UNSEEN = -2  # a category or special value that training never saw in this column
-AMOUNT = -1
-BLANK = 0  # `Feature.levels[i]` has the code i + 1
 
 MAX_LEVELS = 1000
 MAX_AMOUNT = 1e100  # keeps sums of squares finite
@@ -68,11 +65,22 @@ class Feature(Frozen):
     )
     order: tuple[str, ...] = Field((), description="Categories from best to worst.")
 
+    def level(self, code: int) -> str:
+        return self.levels[code - FIRST_LEVEL]
+
+    @property
+    def codes(self) -> dict[str, int]:
+        """By level."""
+        return {level: code for code, level in enumerate(self.levels, FIRST_LEVEL)}
+
+    def codes_of(self, levels: Iterable[str]) -> list[int]:
+        return list(map(self.codes.__getitem__, levels))
+
     def level_text(self, code: int) -> str:
         """A level as a person reads it."""
         if code == BLANK:
             return "missing"
-        level = self.levels[code - 1]
+        level = self.level(code)
         # Quotes keep a category that is spelled "missing" apart from a blank.
         text = self.special.get(level, level)
         return f'"{text}"' if text.casefold() == "missing" or "," in text else text
@@ -81,8 +89,8 @@ class Feature(Frozen):
         """With only the levels that these rows have, and with their range."""
         facts: dict[str, object] = {"levels": (), "blanks": False}
         if column.levels is not None:
-            rows = np.bincount(column.levels - UNSEEN, minlength=len(self.levels) + 1 - UNSEEN)
-            blanks, *seen = (rows[BLANK - UNSEEN :] > 0).tolist()
+            rows = np.bincount(slot_of(column.levels), minlength=slot_count(len(self.levels)))
+            _, blanks, *seen = (rows > 0).tolist()
             levels = tuple(compress(self.levels, seen))
             order = tuple(level for level in self.order if level in levels)
             facts = {"levels": levels, "blanks": blanks, "order": order}
@@ -130,12 +138,12 @@ class Feature(Frozen):
     @property
     def ordered_codes(self) -> list[int]:
         """From best to worst. They rise by one, and follow the codes of unordered levels."""
-        return [self.levels.index(level) + 1 for level in self.order]
+        return self.codes_of(self.order)
 
     @property
     def level_codes(self) -> range:
         """The codes of the levels that training saw."""
-        return range(BLANK if self.blanks else BLANK + 1, len(self.levels) + 1)
+        return range(BLANK if self.blanks else FIRST_LEVEL, FIRST_LEVEL + len(self.levels))
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,9 +168,12 @@ class Column:
         """With the level codes of `new`. A level that it lacks becomes `UNSEEN`."""
         if self.levels is None or old.levels == new.levels:
             return self
-        code = {level: code for code, level in enumerate(new.levels, 1)}
-        codes = [UNSEEN, AMOUNT, BLANK, *(code.get(level, UNSEEN) for level in old.levels)]
-        return Column(self.amounts, np.array(codes, np.int16).take(self.levels - UNSEEN))
+        codes = new.codes
+        by_slot = np.array(
+            [UNSEEN, BLANK, *(codes.get(each, UNSEEN) for each in old.levels)], np.int16
+        )
+        recoded = by_slot.take(slot_of(self.levels))
+        return Column(self.amounts, np.where(self.levels == AMOUNT, self.levels, recoded))
 
 
 def _pieces(amounts: Floats) -> Iterator[Floats]:

@@ -6,19 +6,19 @@ import orjson
 from pydantic import ValidationError
 
 from whytree.errors import InvalidInput
-from whytree.model.document import ID_PATTERN, Model
+from whytree.model.document import ID_PATTERN, ModelDocument
 from whytree.model.nodes import MAX_LEAVES, Node, tree_too_large
 
 MAX_MODEL_BYTES = 64 << 20
 _MOST_ROWS = 10**12  # so that the sum over all leaves fits in 64 bits
 
 
-def dump_model(model: Model) -> bytes:
+def dump_model(model: ModelDocument) -> bytes:
     document = {"id": model.id, **model.content()}
     return orjson.dumps(document, Node.content, orjson.OPT_INDENT_2) + b"\n"
 
 
-def check_new_model(model: Model, document: bytes) -> None:
+def check_new_model(model: ModelDocument, document: bytes) -> None:
     """The limits for a new model, be it trained, revised or imported."""
     if len(model.leaves) > MAX_LEAVES:
         raise tree_too_large(f"has over {MAX_LEAVES:,} leaves")
@@ -30,7 +30,7 @@ def check_new_model(model: Model, document: bytes) -> None:
         raise _invalid("the name of its target holds a NUL character")
 
 
-def load_model(data: bytes) -> Model:
+def load_model(data: bytes) -> ModelDocument:
     """Check the whole document, and that its content still gives its id."""
     try:
         document = orjson.loads(data)
@@ -44,7 +44,7 @@ def load_model(data: bytes) -> Model:
         raise _invalid("this release reads format_version 1 only; upgrade Whytree")
     stated_id = document.pop("id", None)
     try:
-        model = Model.model_validate(document)
+        model = ModelDocument.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
@@ -55,7 +55,7 @@ def load_model(data: bytes) -> Model:
 
 
 def model_schema() -> dict[str, Any]:
-    schema = Model.model_json_schema()
+    schema = ModelDocument.model_json_schema()
     schema["description"] = "A Whytree model. A field that holds its default is left out."
     schema["properties"]["id"] = {"type": "string", "pattern": f"^{ID_PATTERN}$"}
     schema["required"].append("id")

@@ -5,7 +5,8 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from whytree.errors import InvalidInput
-from whytree.model.features import BLANK, Feature
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK
 from whytree.model.types import Frozen, Weight
 
 MAX_DEPTH = 100
@@ -30,8 +31,7 @@ class Question(Frozen):
     missing: bool = False
 
     def yes_codes(self, feature: Feature) -> frozenset[int]:
-        named = set(self.levels)
-        codes = [code for code, level in enumerate(feature.levels, 1) if level in named]
+        codes = feature.codes_of(self.levels)
         return frozenset([BLANK, *codes] if self.missing else codes)
 
 

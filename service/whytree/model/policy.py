@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from whytree.answers import Decision
-from whytree.model.features import BLANK, Feature
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK
 from whytree.model.types import Floats, Frozen, Ints, Share, Text
 
 DECISIONS: tuple[Decision, ...] = ("approved", "referred", "declined")
@@ -68,7 +69,7 @@ class KnockOut(Phrase):
 
     def codes(self, feature: Feature) -> list[int]:
         """The codes of the levels that it declines."""
-        codes = [feature.levels.index(level) + 1 for level in self.one_of]
+        codes = feature.codes_of(self.one_of)
         return [BLANK, *codes] if self.missing == "decline" else codes
 
     @model_validator(mode="after")

@@ -1,7 +1,22 @@
 """The one walk of applicants through a model.
 
-The model's thresholds cut each feature into *cells*: one for unseen values, one for each level,
-and one for each interval of amounts. A decision and its reasons depend on the cells alone.
+The model's thresholds cut each feature into *cells*: one for each slot of its levels, and one for
+each interval of amounts. A decision and its reasons depend on the cells alone. Take this tree:
+
+    0: income < 30 or missing?   yes: 1 (leaf)   no: 2
+    2: income < 50?              yes: 3 (leaf)   no: 4 (leaf)
+
+    cell               0        1       2         3          4
+    income          unseen    blank    < 30    30 to 50    >= 50
+    from node 0        0        1       1         2          2
+    from node 2        2        4       3         3          4
+
+An income of 40 is in cell 3, so it goes from node 0 to 2 and then to 3. A leaf leads to itself,
+and so does a value that a node has no answer for. So all applicants can take as many steps as the
+tree is deep, in a few array calls a step.
+
+A whole row for each node would grow with the square of the tree. `_exits` keeps only a node's
+entries for levels, and then two for amounts: below its threshold, and not below.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,10 +26,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from whytree.model.boxes import Boxes, Forks, level_mask
-from whytree.model.document import Model
-from whytree.model.features import AMOUNT, Column
+from whytree.model.boxes import Boxes
+from whytree.model.document import ModelDocument
+from whytree.model.features import Column
+from whytree.model.levels import AMOUNT, LevelSet, code_of, slot_count, slot_of
 from whytree.model.types import Bools, Floats, Ints
+
+PIECE_ROWS = 1 << 16  # applicants at a time, so that their arrays stay small
 
 
 @dataclass(frozen=True)
@@ -42,10 +60,21 @@ class Values:
 class Router:
     """Cells are numbered through all of `model.inputs`, one feature after another."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ModelDocument) -> None:
         self.model, self.features = model, model.inputs
         self.place = {feature.name: place for place, feature in enumerate(self.features)}
-        self.forks = forks = self._forks()
+        self._trained = {feature.name: feature for feature in model.features}
+        # By node; -1, -1 and 0 at a leaf.
+        self.yes, self.no = np.array([(node.yes or -1, node.no or -1) for node in model.nodes]).T
+        self.asked = np.array(
+            [self.place[n.question.feature] if n.question else 0 for n in model.nodes]
+        )
+        self.is_leaf = self.yes < 0
+        self._number_the_cells()
+        self._list_the_exits()
+
+    def _number_the_cells(self) -> None:
+        model = self.model
         cuts: list[set[float | None]] = [set() for _ in self.features]
         for node in model.nodes:
             if node.question:
@@ -53,67 +82,88 @@ class Router:
         for rule in model.policy.knock_outs if model.policy else ():
             cuts[self.place[rule.feature]] |= {rule.below, rule.at_least}
         self.cuts = [np.array(sorted(cut for cut in each if cut is not None)) for each in cuts]
-        self.level_cells = np.array([len(feature.levels) + 2 for feature in self.features], np.intp)
+        self.level_cells = np.array(
+            [slot_count(len(each.levels)) for each in self.features], np.intp
+        )
         sizes = self.level_cells + np.array([len(each) + 1 for each in self.cuts], np.intp)
         self.first_cell = sizes.cumsum() - sizes
         self.first_amount = self.first_cell + self.level_cells
         self.cell_feature = np.repeat(np.arange(len(sizes)), sizes)
-        # For a cell of levels, its bit in a mask of levels; for one of amounts, its least amount.
-        self.cell_bit = np.arange(sizes.sum()) - self.first_cell[self.cell_feature]
+        # For a cell of levels, its code; for one of amounts, its least amount.
+        self.cell_code = code_of(np.arange(sizes.sum()) - self.first_cell[self.cell_feature])
         self.cell_low = np.full(sizes.sum(), np.nan)
         for start, each in zip(self.first_amount, self.cuts, strict=True):
             self.cell_low[start : start + len(each) + 1] = [-np.inf, *each]
 
-        # A node's exits are one for each cell of levels, then for amounts below and not below.
-        # A leaf leads to itself, and so does a value that the node has no answer for.
+    def _list_the_exits(self) -> None:
+        nodes = self.model.nodes
         exits: list[int] = []
-        self._first_exit, self._last_level, self._cut = np.zeros((3, len(model.nodes)), np.intp)
-        depths = [0] * len(model.nodes)
-        for index, node in enumerate(model.nodes):
+        self._first_exit, self._last_level = np.zeros((2, len(nodes)), np.intp)
+        self._cut = np.full(len(nodes), len(self.cell_feature))  # the first cell that is not below
+        depths = [0] * len(nodes)
+        codes = [
+            self.cell_code[first:past].tolist()
+            for first, past in zip(self.first_cell, self.first_amount, strict=True)
+        ]
+        for index, (node, says_yes, says_no) in enumerate(
+            zip(nodes, *self._level_answers, strict=True)
+        ):
             if node.yes is None or node.no is None:
-                self._first_exit[index], self._cut[index] = len(exits), sizes.sum()
+                self._first_exit[index] = len(exits)
                 exits.append(index)
                 continue
-            place, yes, no = (
-                forks.feature[index],
-                forks.first_levels[index],
-                forks.second_levels[index],
-            )
+            place = self.asked[index]
             self._first_exit[index] = len(exits) - self.first_cell[place]
             self._last_level[index] = self.first_amount[place]
-            below = self.cuts[place].searchsorted(forks.threshold[index], "right")
-            self._cut[index] = self.first_amount[place] + below
-            bits = range(self.level_cells[place])
-            exits += [
-                node.yes if yes >> bit & 1 else node.no if no >> bit & 1 else index for bit in bits
-            ]
+            cuts_passed = self.cuts[place].searchsorted(self._thresholds[index], "right")
+            self._cut[index] = self.first_amount[place] + cuts_passed
+            for code in codes[place]:
+                exits.append(
+                    node.yes if code in says_yes else node.no if code in says_no else index
+                )
             exits += [node.yes, node.no]
             depths[node.yes] = depths[node.no] = depths[index] + 1
         self._exits, self.depth = np.array(exits), max(depths)
 
-    def _forks(self) -> Forks:
-        nodes = self.model.nodes
-        trained = {feature.name: feature for feature in self.model.features}
-        known = {name: level_mask(feature.level_codes) for name, feature in trained.items()}
-        feature, threshold = np.zeros(len(nodes), np.intp), np.full(len(nodes), -np.inf)
-        yes_levels, no_levels = [0] * len(nodes), [0] * len(nodes)
-        for index, node in enumerate(nodes):
+    @cached_property
+    def _thresholds(self) -> Floats:
+        """By node. Without one, no amount is below it."""
+        below = [node.question and node.question.below for node in self.model.nodes]
+        return np.array([-np.inf if each is None else each for each in below])
+
+    @cached_property
+    def _level_answers(self) -> tuple[list[LevelSet], list[LevelSet]]:
+        """By node, the levels that answer yes, and those that answer no."""
+        known = {name: LevelSet.of(feature.level_codes) for name, feature in self._trained.items()}
+        yes, no = ([LevelSet()] * len(self.yes) for _ in range(2))
+        for index, node in enumerate(self.model.nodes):
             if question := node.question:
-                feature[index] = self.place[question.feature]
-                if question.below is not None:
-                    threshold[index] = question.below
-                yes_levels[index] = level_mask(question.yes_codes(trained[question.feature]))
-                no_levels[index] = known[question.feature] & ~yes_levels[index]
-        yes, no = np.array([(node.yes or -1, node.no or -1) for node in nodes]).T
-        return Forks(yes, no, feature, threshold, yes_levels, no_levels)
+                yes[index] = LevelSet.of(question.yes_codes(self._trained[question.feature]))
+                no[index] = LevelSet(known[question.feature] & ~yes[index])
+        return yes, no
 
     @cached_property
     def boxes(self) -> Boxes:
         is_number = np.array([feature.type == "number" for feature in self.features], bool)
-        return Boxes(self.forks, is_number, self.level_cells - 1)
+        return Boxes.of_tree(
+            (self.yes, self.no),
+            self.asked,
+            self._thresholds,
+            self._level_answers,
+            is_number,
+            self.level_cells,
+        )
 
     def level_cells_of(self, place: int, codes: Iterable[int]) -> Ints:
-        return np.asarray(self.first_cell[place] + 1 + np.fromiter(codes, np.intp))
+        return np.asarray(self.first_cell[place] + slot_of(np.fromiter(codes, np.intp)))
+
+    def lowest_level_cells(self, sets: Ints) -> Ints:
+        """For (boxes, inputs) of `LevelSet`s: the cell of each one's lowest level."""
+        distinct, place = np.unique(sets, return_inverse=True)
+        codes = np.array(
+            [min(LevelSet(each), default=AMOUNT) for each in distinct.tolist()], np.intp
+        )
+        return np.asarray(self.first_cell + slot_of(codes)[place].reshape(sets.shape))
 
     def _cells_with(self, codes_by_name: dict[str, Sequence[int]]) -> Bools:
         chosen = np.zeros(len(self.cell_feature), bool)
@@ -134,14 +184,15 @@ class Router:
 
     def answers(self, node: int) -> tuple[Bools, Bools]:
         """The cells for which a node's question is answered yes, and those for which no."""
-        cells = np.flatnonzero(self.cell_feature == self.forks.feature[node])
+        cells = np.flatnonzero(self.cell_feature == self.asked[node])
         exits = np.full(len(self.cell_feature), -1)
         exits[cells] = self._step(np.full(len(cells), node), cells)
-        return exits == self.forks.first[node], exits == self.forks.second[node]
+        return exits == self.yes[node], exits == self.no[node]
 
     def _step(self, node: Ints, cell: Ints) -> Ints:
-        exit_ = self._first_exit.take(node) + np.minimum(cell, self._last_level.take(node))
-        return self._exits.take(exit_ + (cell >= self._cut.take(node)))
+        level_or_amounts = np.minimum(cell, self._last_level.take(node))
+        is_not_below = cell >= self._cut.take(node)
+        return self._exits.take(self._first_exit.take(node) + level_or_amounts + is_not_below)
 
     @cached_property
     def parents(self) -> list[int]:
@@ -166,7 +217,7 @@ class Router:
             if len(cuts):
                 cells[place] = cuts.searchsorted(values.amounts[place], "right")
         cells += self.level_cells[:, None]
-        np.copyto(cells, np.maximum(values.levels + 1, 0), where=values.levels != AMOUNT)
+        np.copyto(cells, slot_of(values.levels), where=values.levels != AMOUNT)
         cells += self.first_cell[:, None]
         return cells
 
@@ -174,7 +225,7 @@ class Router:
         """Where each applicant stops: at a leaf, or at a question with no answer for them."""
         count = cells.shape[1]
         node: Ints = np.zeros(count, np.intp)
-        rows, starts = np.arange(count), self.forks.feature * count
+        rows, starts = np.arange(count), self.asked * count
         for _ in range(self.depth):
             node = self._step(node, cells.take(starts.take(node) + rows))
         return node

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
+from whytree.model.levels import FIRST_LEVEL
+
 # In text, `NA` and `None` may be real categories, so only marks that never are count as blank.
 BLANK_IN_TEXT = frozenset({"", "?", "null", "nan", "#n/a", "\\n", "<na>", "(null)", "(blank)"})
 BLANK_IN_TARGET = BLANK_IN_TEXT | {"na", "n/a", "n.a.", "n.a", "#na"}
@@ -67,7 +69,7 @@ def in_words(name: str) -> str:
 
 def level_codes(levels: Iterable[str]) -> dict[str, int]:
     """Each level's code by its key. True and false are known by all their spellings."""
-    codes = {text_key(level): code for code, level in enumerate(levels, 1)}
+    codes = {text_key(level): code for code, level in enumerate(levels, FIRST_LEVEL)}
     if is_truth(codes):
         by_truth = {TRUTH[key]: code for key, code in codes.items()}
         return {key: by_truth[truth] for key, truth in TRUTH.items() if truth in by_truth} | codes

@@ -4,15 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from whytree.answers import LeftOut
 from whytree.model.types import Direction, Frozen, Share, Weight
 
 CriterionName = Literal["gini", "entropy", "squared_error"]
 ThresholdStyle = Literal["round", "data", "midpoint"]
-
-
-class Exclusion(Frozen):
-    name: str
-    why: str
 
 
 class Settings(Frozen):
@@ -70,7 +66,7 @@ class CurvePoint(Frozen):
     validation_brier: float | None = None
 
 
-class Rival(Frozen):
+class Baseline(Frozen):
     """Another kind of model, validated on the same folds."""
 
     name: Literal["tree", "cart", "forest", "boosting"]
@@ -113,8 +109,8 @@ class LabelGroups(Frozen):
 class Training(Frozen):
     settings: Settings
     columns: tuple[str, ...] = Field(description="Every column of the training file.")
-    excluded: tuple[Exclusion, ...] = ()
-    allowed: tuple[Exclusion, ...] = Field((), description="Guards that `allow` overrode.")
+    excluded: tuple[LeftOut, ...] = ()
+    allowed: tuple[LeftOut, ...] = Field((), description="Guards that `allow` overrode.")
     directions: dict[str, FeatureDirection] = Field({})
     warnings: tuple[str, ...] = ()
     train: Scores
@@ -122,7 +118,7 @@ class Training(Frozen):
     test: Scores | None = None
     by_depth: tuple[CurvePoint, ...] = ()
     by_alpha: tuple[CurvePoint, ...] = ()
-    rivals: tuple[Rival, ...] = ()
+    rivals: tuple[Baseline, ...] = Field((), description="The baselines.")
     agreement: Share | None = Field(
         None, description="How often the folds' trees decide as this one does."
     )

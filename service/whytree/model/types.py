@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from whytree.answers import Text as Text
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Targets = NDArray[Any]  # positions among the labels, or amounts for regression
@@ -15,7 +17,6 @@ Task = Literal["decision", "classification", "regression"]
 Direction = Literal["risk_rises", "risk_falls", "free"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
-Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 
 
 class Frozen(BaseModel):

@@ -19,7 +19,7 @@ class WorstCases:
     """
 
     def __init__(self, router: Router) -> None:
-        nodes, forks = router.model.nodes, router.forks
+        nodes = router.model.nodes
         self.is_unstated = router.unstated_cells
         self.risks = np.array([UNJUDGED_RISK if node.question else node.value[1] for node in nodes])
         reaches = np.ones((len(nodes), len(router.cell_feature)), bool)
@@ -27,14 +27,13 @@ class WorstCases:
         for index, node in enumerate(nodes):
             stops[index] = reaches[index]
             if node.yes is not None and node.no is not None:
-                is_asked = router.cell_feature == forks.feature[index]
+                is_asked = router.cell_feature == router.asked[index]
                 says_yes, says_no = router.answers(index)
                 reaches[node.yes] = reaches[index] & (says_yes | ~is_asked)
                 reaches[node.no] = reaches[index] & (says_no | ~is_asked)
                 stops[index] &= ~(says_yes | says_no)
         self.stops = np.ascontiguousarray(stops.T)
-        is_leaf = forks.first < 0
-        asks_about_cell = ~is_leaf & (forks.feature == router.cell_feature[:, None])
+        asks_about_cell = ~router.is_leaf & (router.asked == router.cell_feature[:, None])
         self.could_stop = np.where(self.is_unstated[:, None], ~asks_about_cell, self.stops)
 
     def has_unstated(self, cells: Ints) -> Bools:

@@ -5,22 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whytree.data.applicant_file import (
-    convert_columns,
-    read_applicant_table,
-)
+from whytree.data.applicant_file import convert_columns, read_applicant_table
+from whytree.data.files import Source
 from whytree.data.names import listed
 from whytree.data.options import ApplicantOptions
 from whytree.data.references import read_references, reference_names
 from whytree.data.results import Applicants
 from whytree.data.table import Table
 from whytree.errors import InvalidInput
-from whytree.model.routing import Values
+from whytree.model.routing import PIECE_ROWS, Values
 from whytree.model.types import Bools, Ints
 from whytree.parallel import THREADS, map_threads
 from whytree.score.scorer import Explanation, Scorer
 
-_PIECE_ROWS = 1 << 16
 _MAX_REFERENCE = 1000
 
 
@@ -37,7 +34,7 @@ class Piece:
 
 class ScoredFile:
     def __init__(
-        self, scorer: Scorer, data: bytes, options: ApplicantOptions, texts: tuple[str, ...] = ()
+        self, scorer: Scorer, data: Source, options: ApplicantOptions, texts: tuple[str, ...] = ()
     ) -> None:
         self.scorer = scorer
         model, given = scorer.model, options.reference_column
@@ -59,16 +56,18 @@ class ScoredFile:
     @property
     def notes(self) -> list[str]:
         """What reading skipped or guessed."""
-        skipped = [f"Skipped: {listed(self.table.skipped, 5)}."] if self.table.skipped else []
-        return [f"In this file: {' '.join([*self.table.notes, *skipped])}"] * bool(self.table.notes)
+        if not self.table.notes:
+            return []
+        skipped = f" Skipped: {listed(self.table.skipped, 5)}." if self.table.skipped else ""
+        return [f"In this file: {' '.join(self.table.notes)}{skipped}"]
 
     def pieces(self) -> Iterator[Piece]:
-        starts = range(0, self.applicants.count, _PIECE_ROWS)
+        starts = range(0, self.applicants.count, PIECE_ROWS)
         for first in range(0, len(starts), THREADS):
             yield from map_threads(self._piece, starts[first : first + THREADS])
 
     def _piece(self, start: int) -> Piece:
-        scorer, stop = self.scorer, min(start + _PIECE_ROWS, self.applicants.count)
+        scorer, stop = self.scorer, min(start + PIECE_ROWS, self.applicants.count)
         values = Values.of(
             [column.take(slice(start, stop)) for column in self.applicants.columns], stop - start
         )

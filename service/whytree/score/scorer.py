@@ -15,8 +15,8 @@ from whytree.decide.decider import Decider, Outcomes
 from whytree.decide.reasons import NO_REASON
 from whytree.decide.recourse import Changes
 from whytree.errors import InvalidInput
-from whytree.model.document import Model
-from whytree.model.features import BLANK, UNSEEN
+from whytree.model.document import ModelDocument
+from whytree.model.levels import BLANK, UNSEEN
 from whytree.model.routing import Values
 from whytree.model.types import Ints
 
@@ -30,14 +30,14 @@ class Explanation:
     """An answer without the applicant's own values, so that many applicants share one."""
 
     def __init__(self, decider: Decider, key: Sequence[int]) -> None:
-        self._model, self.ending = decider.model, decider.endings[key[0]]
+        self.model, self.ending = decider.model, decider.endings[key[0]]
         node, blanks = decider.model.nodes[key[1]], decider.model.inputs_with_blanks
         self.value = None if node.question else node.value
         self._blank = [name for name, is_blank in zip(blanks, key[2:], strict=False) if is_blank]
         self.reasons = [
             decider.wordings[each] for each in key[2 + len(blanks) :] if each != NO_REASON
         ]
-        self.decision = str(self.ending.outcome) if self._model.policy else None
+        self.decision = str(self.ending.outcome) if self.model.policy else None
         self.risk = self.value[1] if self.value and self.decision else None
         self.error = None
         if self.ending.unjudged and not self.decision:
@@ -50,8 +50,8 @@ class Explanation:
         body: Json = {"decision": self.decision, "risk": self.risk}
         if not self.decision:
             body = {"prediction": ending.outcome}
-            if self._model.labels and self.value:
-                body["probabilities"] = dict(zip(self._model.labels, self.value, strict=True))
+            if self.model.labels and self.value:
+                body["probabilities"] = dict(zip(self.model.labels, self.value, strict=True))
         body |= {"leaf": ending.leaf, "reason": ending.line, "path": []}
         for step in ending.steps:
             entry = {
@@ -74,9 +74,7 @@ class Explanation:
                 }
                 for r in self.reasons
             ]
-            labels = {
-                each.name: self._model.wording(each.name).label for each in self._model.inputs
-            }
+            labels = {each.name: self.model.wording(each.name).label for each in self.model.inputs}
             if self.reasons and any(labels.values()):
                 body["labels"] = {name: label for name, label in labels.items() if label}
         return body
@@ -120,9 +118,12 @@ class Scored:
     recourse: Sequence[Changes]
     warnings: list[str]
 
+    def answer(self, head: Json, inputs: Mapping[str, object]) -> Json:
+        return answer_body(head, self.explanation.body, inputs, self.recourse, self.warnings)
+
 
 class Scorer:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ModelDocument) -> None:
         self.model, self.decider = model, Decider(model)
         self.is_quick = False  # it is prepared, and so small that no applicant takes long
         self.names = [feature.name for feature in model.inputs]

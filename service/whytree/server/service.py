@@ -6,7 +6,7 @@ from whytree.answers import ModelSummary
 from whytree.decide.decider import Decider
 from whytree.evaluate.summary import summarise
 from whytree.learn.revisions import Revision, revise
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.model.json_form import load_model
 from whytree.server.jobs.queue import Jobs
 from whytree.server.notices.issuing import Notices
@@ -37,7 +37,7 @@ class Service:
     def import_model(self, document: bytes, author: str) -> ModelSummary:
         return self._add(load_model(document), author)
 
-    def _add(self, model: Model, author: str) -> ModelSummary:
+    def _add(self, model: ModelDocument, author: str) -> ModelSummary:
         summary = summarise(Decider(model))
         self.catalog.add(model, author)
         return summary

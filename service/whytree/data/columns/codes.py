@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from whytree.data.guards.naming import Name
-from whytree.model.features import AMOUNT, MAX_LEVELS, Column, Feature, number_text
+from whytree.model.features import MAX_LEVELS, Column, Feature, number_text
+from whytree.model.levels import AMOUNT, FIRST_LEVEL
 from whytree.model.spelling import text_key
 from whytree.model.types import Floats, Ints
 
@@ -78,7 +79,7 @@ def _as_levels(feature: Feature, column: Column, codes: Floats) -> tuple[Feature
     levels = column.recoded(feature, wider).levels
     place = np.minimum(codes.searchsorted(column.amounts), len(codes) - 1)
     is_code = codes[place] == column.amounts
-    level_codes = np.array([names.index(text) + 1 for text in texts], np.int16)
+    level_codes = np.array([names.index(text) + FIRST_LEVEL for text in texts], np.int16)
     levels = np.where(is_code, level_codes[place], AMOUNT if levels is None else levels)
     return wider, Column(np.where(is_code, np.nan, column.amounts), levels.astype(np.int16))
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from whytree.data.columns.amounts import CURRENCY_DASH, PLAIN, Mark
 from whytree.data.columns.bands import band_key
 from whytree.data.columns.cells import Cells
-from whytree.model.features import AMOUNT, BLANK, UNSEEN, Column, Feature
+from whytree.model.features import Column, Feature
+from whytree.model.levels import AMOUNT, BLANK, UNSEEN
 from whytree.model.spelling import (
     BLANK_IN_NUMBERS,
     DASHES,
@@ -32,7 +33,7 @@ class Converter:
         if feature.type == "category":
             self._codes |= level_codes(feature.levels)
         else:
-            self._codes |= {text_key(level): code for code, level in enumerate(feature.levels, 1)}
+            self._codes |= {text_key(level): code for level, code in feature.codes.items()}
         self._unpadded = feature.unpadded_codes
         self._bands = {band_key(band.text): band.value for band in feature.bands}
 

@@ -1,4 +1,4 @@
-"""From the bytes of an upload to a table. A file is known by its content, never by its name."""
+"""From bytes or a frame to a table. A file is known by its content, never by its name."""
 
 import io
 
@@ -14,14 +14,17 @@ from whytree.errors import InvalidInput
 
 # As in #DIV/0!, #¡VALOR! and #NAME?, in any language; and a cell too narrow to show its value.
 _SPREADSHEET_ERROR = r"^\s*(#[^\s#]{2,12}[!?]|#N/A|#N/D|#NV|#{3,})\s*$"
+Source = bytes | pl.DataFrame
 
 
-def read_table(data: bytes, options: FileOptions, wanted: Wanted) -> Table:
+def read_table(data: Source, options: FileOptions, wanted: Wanted) -> Table:
     """An archive must have been through `containers.unpacked`."""
-    kind = kind_of(data)
+    kind = kind_of(data) if isinstance(data, bytes) else "frame"
     if options.sheet is not None and kind != "xlsx":
         raise InvalidInput("conflicting_options", "`sheet` needs a workbook, and this is none.")
-    if kind == "parquet":
+    if isinstance(data, pl.DataFrame):
+        table = table_of_frame(data, options, wanted)
+    elif kind == "parquet":
         with readable("Parquet"):
             table = table_of_frame(pl.read_parquet(io.BytesIO(data)), options, wanted)
     elif kind == "xlsx":

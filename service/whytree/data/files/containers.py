@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -49,7 +50,7 @@ def kind_of(data: bytes) -> Kind:
     return kind
 
 
-def unpacked(data: bytes, most_bytes: int) -> bytes:
+def unpacked(data: bytes, most_bytes: int = sys.maxsize) -> bytes:
     """The file inside an archive, or the file itself. Either way its contents are within limits."""
     limit = min(most_bytes, max(_ALWAYS_ALLOWED_BYTES, _MOST_PACKING * len(data)))
     if (kind := kind_of(data)) in ("gzip", "zip"):

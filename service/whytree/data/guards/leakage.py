@@ -7,7 +7,8 @@ import numpy as np
 
 from whytree.data.guards.vocabulary import common
 from whytree.data.names import words_of
-from whytree.model.features import BLANK, Column, Feature
+from whytree.model.features import Column, Feature
+from whytree.model.levels import BLANK
 from whytree.model.types import Ints, Targets
 
 MIN_ROWS = 200
@@ -47,7 +48,7 @@ def is_filled_for_one_label(
     """As a reason for denial is, even if only some denials have one."""
     unfilled = [BLANK] * feature.blanks + [
         code
-        for code, level in enumerate(feature.levels, 1)
+        for level, code in feature.codes.items()
         if len(level) < 20 and (level == "-" or " ".join(words_of(level)) in common("unfilled"))
     ]
     if not labels or not unfilled or column.levels is None:

@@ -11,15 +11,15 @@ from whytree.data.guards.naming import Name
 from whytree.data.guards.protected import AGE, is_protected_income, protected_attribute
 from whytree.data.names import listed, shown
 from whytree.decide.decider import Decider
-from whytree.model.boxes import level_mask
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.model.features import Feature
+from whytree.model.levels import LevelSet
 
 _ELDERLY = 62  # 12 CFR 1002.2(o)
 _OLDEST = 130
 
 
-def guarded_inputs(model: Model) -> Iterator[Check]:
+def guarded_inputs(model: ModelDocument) -> Iterator[Check]:
     """Those that `allow` let in, and those that the guards of an earlier release missed."""
     allowed = {each.name: each.why for each in model.training.allowed}
     for feature in model.inputs:
@@ -110,7 +110,7 @@ def _oldest_in(level: str) -> float:
 
 def _codes_by_age(feature: Feature) -> tuple[list[int], list[int]]:
     """Those of the younger groups, and those of groups that reach 62."""
-    ages = {code: _oldest_in(level) for code, level in enumerate(feature.levels, 1)}
+    ages = {code: _oldest_in(level) for level, code in feature.codes.items()}
     younger = [code for code, age in ages.items() if 0 < age < _ELDERLY]
     return younger, [code for code, age in ages.items() if age >= _ELDERLY]
 
@@ -118,12 +118,14 @@ def _codes_by_age(feature: Feature) -> tuple[list[int], list[int]]:
 def _tree_disfavours_elderly(decider: Decider, place: int) -> bool:
     boxes, features = decider.router.boxes, decider.router.features
     feature, low, high = features[place], boxes.low[:, place], boxes.high[:, place]
-    younger, elderly = (boxes.levels[:, place] & level_mask(c) != 0 for c in _codes_by_age(feature))
+    younger, elderly = (
+        (boxes.levels[:, place] & LevelSet.of(c)) != 0 for c in _codes_by_age(feature)
+    )
     # A band such as 55-64 stands at its first year, and the next threshold lies past its last.
     younger |= low < np.minimum(high, _ELDERLY)
     elderly |= np.maximum(low, _ELDERLY) < high
     risk = np.array([node.value[1] for node in decider.model.nodes])
-    yes, no, asked = boxes.sides_of_forks(np.arange(len(features)) == place)
+    yes, no, asked = boxes.sides_of_questions(np.arange(len(features)) == place)
     sides = np.hstack([[yes, no, asked], [no, yes, asked]])
     found = boxes.neighbours_below(sides, lambda pairs: elderly[pairs[0]] & younger[pairs[1]])
     return any((risk[old] > risk[young]).any() for old, young, _ in found)

@@ -6,11 +6,12 @@ from whytree.answers import Check
 from whytree.data.names import listed, shown
 from whytree.decide.decider import Decider
 from whytree.decide.wording import Reason
-from whytree.model.document import Model
-from whytree.model.features import BLANK, Feature
+from whytree.model.document import ModelDocument
+from whytree.model.features import Feature
+from whytree.model.levels import BLANK
 
 
-def codes(model: Model) -> Iterator[Check]:
+def codes(model: ModelDocument) -> Iterator[Check]:
     for feature in model.inputs:
         name = shown(feature.name)
         if feature.coded:
@@ -51,7 +52,7 @@ def unstated_values(decider: Decider) -> Iterator[Check]:
         )
 
 
-def _referrals(model: Model, feature: Feature, for_blanks: bool) -> str:
+def _referrals(model: ModelDocument, feature: Feature, for_blanks: bool) -> str:
     if feature.name not in model.guarded_codes:
         return ""
     sentence = " An approval that rests on one is referred"
@@ -113,7 +114,7 @@ def wording(decider: Decider) -> Iterator[Check]:
             )
 
 
-def _needs_words(model: Model, feature: Feature, reason: Reason) -> bool:
+def _needs_words(model: ModelDocument, feature: Feature, reason: Reason) -> bool:
     """A label is enough, but for a blank or a code that has no meaning."""
     wording = model.wording(feature.name)
     is_bare_code = reason.level in feature.meaningless_levels or (

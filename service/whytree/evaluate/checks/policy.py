@@ -10,13 +10,13 @@ from whytree.decide.decider import Decider
 from whytree.decide.simulation import simulated_applicants
 from whytree.evaluate.report import importances, outdated_figures
 from whytree.evaluate.summary import only_decision
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.model.policy import MOST_REASONS
 
 _SIMULATED_CELLS = 1 << 22
 
 
-def dominance(model: Model) -> Iterator[Check]:
+def dominance(model: ModelDocument) -> Iterator[Check]:
     for name, share in importances(model).items():
         if share > 0.5:
             yield Check(

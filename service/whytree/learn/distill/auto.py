@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whytree.learn.distill.candidates import Student, examined, grow_students
+from whytree.learn.distill.candidates import CandidateTree, as_candidate, grow_candidates
 from whytree.learn.distill.ordered_search import OrderedSearch
-from whytree.learn.distill.teaching import Lesson
+from whytree.learn.distill.transfer import TransferSet
 from whytree.learn.problem import Fit
 from whytree.learn.refine.estimates import settled
 from whytree.learn.refine.pruning import pruning_alphas, strongest_splits
@@ -23,65 +23,65 @@ _CLOSE, _CLOSE_FOR_FEWER_REASONS, _CLOSE_FOR_ONE_LEAF = 0.25, 2.0, 1.5
 _MOST_LONG_DECLINES = 0.03
 
 
-def fit_auto(lesson: Lesson, share_of_long_declines: Callable[[Fit], float]) -> Fit:
+def fit_auto(transfer: TransferSet, share_of_long_declines: Callable[[Fit], float]) -> Fit:
     """Where many declines would list over four reasons, a smaller tree is tried."""
     search = None
-    if lesson.problem.labels == 2 and lesson.is_taught:
-        search = OrderedSearch(lesson, _searched_features(lesson))
+    if transfer.problem.labels == 2 and transfer.teachers is not None:
+        search = OrderedSearch(transfer, _searched_features(transfer))
     tried: list[tuple[float, Fit]] = []
-    for size in _sizes(lesson):
+    for size in sizes_worth_trying(transfer):
         if search:
             tree, directions = search.best(size)
-            student = examined(lesson, tree, np.arange(lesson.taught), lesson.folds)
+            candidate = as_candidate(transfer, tree, np.arange(transfer.labelled), transfer.folds)
         else:
-            student, directions = _best_student(lesson, size), lesson.directions
-        fit = _on_real_rows(lesson, student, directions)
+            candidate, directions = _best_candidate(transfer, size), transfer.directions
+        fit = _on_real_rows(transfer, candidate, directions)
         tried.append((share_of_long_declines(fit), fit))
         if tried[-1][0] <= _MOST_LONG_DECLINES:
             break
     return min(tried, key=lambda each: each[0])[1]
 
 
-def _on_real_rows(lesson: Lesson, student: Student, directions: Ints) -> Fit:
-    problem, settings = lesson.problem, lesson.problem.settings
-    tree = lesson.coarsening.restore(student.tree, problem.data.level_slots)
+def _on_real_rows(transfer: TransferSet, candidate: CandidateTree, directions: Ints) -> Fit:
+    problem, settings = transfer.problem, transfer.problem.settings
+    tree = transfer.coarsening.restore(candidate.tree, problem.data.level_slots)
     if settings.thresholds == "round":
-        tree = rounded(tree, student.estimate, directions, lesson)
-    unpruned = refitted(tree, problem, lesson.rows)
+        tree = rounded(tree, candidate.estimate, directions, transfer)
+    unpruned = refitted(tree, problem, transfer.rows)
     keep = unpruned.is_split
     if settings.ccp_alpha:
         keep = pruning_alphas(unpruned) > settings.ccp_alpha
-    prior = student.prior.of(unpruned.survivors(keep))
-    tree, estimate = settled(unpruned.cut(keep), prior, problem, lesson.rows, directions)
+    prior = candidate.prior.of(unpruned.survivors(keep))
+    tree, estimate = settled(unpruned.cut(keep), prior, problem, transfer.rows, directions)
     return Fit(tree, estimate, directions, unpruned)
 
 
-def _size_losses(lesson: Lesson, sizes: list[int]) -> Floats:
+def _size_losses(transfer: TransferSet, sizes: list[int]) -> Floats:
     """(sizes, real rows): each row's log loss or squared error in a tree that did not see it."""
-    labels, folds = lesson.problem.labels, list(range(lesson.folds))
-    learners = [np.flatnonzero(lesson.fold != fold) for fold in folds]
-    forest = grow_students(lesson, learners, folds)
-    losses = np.zeros((len(sizes), lesson.real))
+    labels, folds = transfer.problem.labels, list(range(transfer.folds))
+    learners = [np.flatnonzero(transfer.fold != fold) for fold in folds]
+    trees = grow_candidates(transfer, learners, folds)
+    losses = np.zeros((len(sizes), transfer.real))
     for fold, rows in enumerate(learners):
-        student = examined(lesson, forest.only(fold), rows, fold)
-        held_out = np.flatnonzero(lesson.fold[: lesson.real] == fold)
-        leaf, target = student.tree.leaves(lesson.data, held_out), lesson.target[held_out]
-        estimate, by_strength = student.estimate, strongest_splits(student.tree)
+        candidate = as_candidate(transfer, trees.only(fold), rows, fold)
+        held_out = np.flatnonzero(transfer.fold[: transfer.real] == fold)
+        leaf, target = candidate.tree.leaves(transfer.data, held_out), transfer.target[held_out]
+        estimate, by_strength = candidate.estimate, strongest_splits(candidate.tree)
         for place, size in enumerate(sizes):
-            holder = student.tree.holders(by_strength[: size - 1])[leaf]
+            holder = candidate.tree.holders(by_strength[: size - 1])[leaf]
             given = estimate[holder, target.astype(np.intp) if labels else 0]
             losses[place, held_out] = -np.log(given + 1e-9) if labels else (given - target) ** 2
     return losses
 
 
-def _sizes(lesson: Lesson) -> list[int]:
+def sizes_worth_trying(transfer: TransferSet) -> list[int]:
     """The fewest leaves whose loss is close to the best; then smaller sizes, if fairly close."""
-    if lesson.real == 1:
+    if transfer.real == 1:
         return [1]
-    sizes = np.unique(np.geomspace(1, lesson.most_leaves, 11).round()).astype(int)
-    losses = _size_losses(lesson, sizes.tolist()) * lesson.weights_of(np.arange(lesson.real))
+    sizes = np.unique(np.geomspace(1, transfer.most_leaves, 11).round()).astype(int)
+    losses = _size_losses(transfer, sizes.tolist()) * transfer.weights_of(np.arange(transfer.real))
     excess = losses - losses[losses.mean(axis=1).argmin()]
-    standard_error = excess.std(axis=1) / lesson.real**0.5
+    standard_error = excess.std(axis=1) / transfer.real**0.5
     # Close means within the noise, or within a sliver of all that the tree gains.
     sliver = 0.003 * excess[0].mean()
 
@@ -96,41 +96,41 @@ def _sizes(lesson: Lesson) -> list[int]:
     return [size for size in are_within(_CLOSE_FOR_FEWER_REASONS)[::-1] if 1 < size <= chosen]
 
 
-def _overgrown_students(lesson: Lesson, with_random_trees: bool) -> list[Student]:
-    everything, teacher = np.arange(lesson.taught), lesson.folds
-    forests = [grow_students(lesson, [everything], [teacher])]
+def _overgrown_candidates(transfer: TransferSet, with_random_trees: bool) -> list[CandidateTree]:
+    everything, teacher = np.arange(transfer.labelled), transfer.folds
+    grown = [grow_candidates(transfer, [everything], [teacher])]
     if with_random_trees:
-        rows = _ROWS_A_RANDOM_TREE // max(lesson.problem.labels - 1, 1)
+        rows = _ROWS_A_RANDOM_TREE // max(transfer.problem.labels - 1, 1)
         some = [everything[:rows]] * _RANDOM_TREES
-        forests.append(grow_students(lesson, some, [teacher] * len(some), 0.7))
+        grown.append(grow_candidates(transfer, some, [teacher] * len(some), 0.7))
     return [
-        examined(lesson, forest.only(tree), everything, teacher)
-        for forest in forests
-        for tree in np.flatnonzero(forest.parent < 0).tolist()
+        as_candidate(transfer, trees.only(tree), everything, teacher)
+        for trees in grown
+        for tree in np.flatnonzero(trees.parent < 0).tolist()
     ]
 
 
-def _searched_features(lesson: Lesson) -> Ints:
+def _searched_features(transfer: TransferSet) -> Ints:
     """In a wide table, those that gain most in freely grown trees."""
-    count = lesson.data.features
+    count = transfer.data.features
     gains = np.zeros(count)
     if count > _MOST_SEARCHED_FEATURES:
-        for tree in (student.tree for student in _overgrown_students(lesson, True)):
+        for tree in (candidate.tree for candidate in _overgrown_candidates(transfer, True)):
             gains += sum_by(tree.feature, tree.is_split * tree.gain / tree.weight[0], count)
     return np.sort(np.argsort(-gains, kind="stable")[:_MOST_SEARCHED_FEATURES])
 
 
-def _best_student(lesson: Lesson, size: int) -> Student:
+def _best_candidate(transfer: TransferSet, size: int) -> CandidateTree:
     """Greedy growth is short-sighted, so many trees are grown, pruned and judged whole."""
-    with_random_trees = lesson.is_taught and size > 2 and lesson.data.features > 1
+    with_random_trees = transfer.teachers is not None and size > 2 and transfer.data.features > 1
     pruned = []
-    for student in _overgrown_students(lesson, with_random_trees):
-        kept = strongest_splits(student.tree)[: size - 1]
-        pruned.append(student.cut(np.isin(np.arange(len(student.tree)), kept)))
+    for candidate in _overgrown_candidates(transfer, with_random_trees):
+        kept = strongest_splits(candidate.tree)[: size - 1]
+        pruned.append(candidate.cut(np.isin(np.arange(len(candidate.tree)), kept)))
     return max(pruned, key=_variance_explained)
 
 
-def _variance_explained(student: Student) -> float:
+def _variance_explained(candidate: CandidateTree) -> float:
     """If the teacher is right."""
-    leaves, means = ~student.tree.is_split, student.prior.mean
-    return float(student.weight[leaves] @ ((means[leaves] - means[0]) ** 2).sum(axis=1))
+    leaves, means = ~candidate.tree.is_split, candidate.prior.mean
+    return float(candidate.weight[leaves] @ ((means[leaves] - means[0]) ** 2).sum(axis=1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whytree.learn.distill.teaching import Lesson
+from whytree.learn.distill.transfer import TransferSet
 from whytree.learn.engine.growing import Limits, grow
 from whytree.learn.engine.samples import Sample
 from whytree.model.types import Floats
@@ -11,32 +11,32 @@ _FOREST_TREES = 40
 _ROWS_A_TREE = 6000
 
 
-def rival_predictions(lesson: Lesson) -> dict[str, Floats]:
-    """For the lesson's unseen rows, by the rival's name."""
-    plain = lesson.plain_tree
+def baseline_predictions(transfer: TransferSet) -> dict[str, Floats]:
+    """For the unseen rows, by the baseline's name."""
+    plain = transfer.plain_tree
     predictions = {
-        "cart": plain.value[plain.leaves(lesson.problem.data, lesson.unseen)],
-        "forest": _random_forest(lesson),
+        "cart": plain.value[plain.leaves(transfer.problem.data, transfer.unseen)],
+        "forest": _random_forest(transfer),
     }
-    if lesson.teachers is not None:
-        predictions["boosting"] = lesson.teachers[-1, lesson.taught :]
+    if transfer.teachers is not None:
+        predictions["boosting"] = transfer.teachers[-1, transfer.labelled :]
     return predictions
 
 
-def _random_forest(lesson: Lesson) -> Floats:
-    size, data = min(lesson.real, _ROWS_A_TREE), lesson.data
-    bags = np.sort(np.random.default_rng(0).integers(lesson.real, size=(_FOREST_TREES, size)))
+def _random_forest(transfer: TransferSet) -> Floats:
+    size, data = min(transfer.real, _ROWS_A_TREE), transfer.data
+    bags = np.sort(np.random.default_rng(0).integers(transfer.real, size=(_FOREST_TREES, size)))
     limits = Limits(
         10, min_leaf_rows=max(size // 100, 1), level_price=1, feature_share=data.features**-0.5
     )
-    forest = grow(
+    trees = grow(
         data,
-        lesson.problem.criterion,
-        Sample.for_trees(list(bags), lesson.target, lesson.weights),
+        transfer.problem.criterion,
+        Sample.for_trees(list(bags), transfer.target, transfer.weights),
         limits,
     )
-    unseen = np.arange(lesson.taught, data.rows)
-    total = np.zeros((len(unseen), forest.value.shape[1]))
+    unseen = np.arange(transfer.labelled, data.rows)
+    total = np.zeros((len(unseen), trees.value.shape[1]))
     for tree in range(_FOREST_TREES):
-        total += forest.value[forest.leaves(data, unseen, tree)]
+        total += trees.value[trees.leaves(data, unseen, tree)]
     return total / _FOREST_TREES

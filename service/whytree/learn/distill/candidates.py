@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whytree.learn.distill.teaching import Lesson
+from whytree.learn.distill.transfer import TransferSet
 from whytree.learn.engine.criteria import Criterion, Entropy, SquaredError
 from whytree.learn.engine.growing import Limits, grow
 from whytree.learn.engine.samples import Sample
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.model.arrays import sum_by, sum_rows_by
 from whytree.model.types import Bools, Floats, Ints
 
@@ -33,33 +33,33 @@ class Prior:
 
 
 @dataclass(frozen=True)
-class Student:
+class CandidateTree:
     """A tree on the coarse rows. Arrays run over its nodes."""
 
-    tree: Forest
+    tree: NodeArrays
     real_rows: Floats
     observed: Floats  # the mean outcome of its real rows
     weight: Floats  # of all its rows, real and invented
     prior: Prior
 
-    def cut(self, keep_split: Bools) -> "Student":
+    def cut(self, keep_split: Bools) -> "CandidateTree":
         alive = self.tree.survivors(keep_split)
         rows, observed = self.real_rows[alive], self.observed[alive]
         tree, weight = self.tree.cut(keep_split), self.weight[alive]
-        return Student(tree, rows, observed, weight, self.prior.of(alive))
+        return CandidateTree(tree, rows, observed, weight, self.prior.of(alive))
 
     @property
     def estimate(self) -> Floats:
         return self.prior.updated(self.observed, self.real_rows)
 
 
-def least_real_rows(lesson: Lesson) -> int:
-    return lesson.problem.settings.min_leaf_rows or min(max(lesson.real // 25, 1), 5)
+def least_real_rows(transfer: TransferSet) -> int:
+    return transfer.problem.settings.min_leaf_rows or min(max(transfer.real // 25, 1), 5)
 
 
-def least_row_share(lesson: Lesson) -> float:
+def least_row_share(transfer: TransferSet) -> float:
     """Of real and invented rows together, for each leaf."""
-    return max(least_real_rows(lesson) / lesson.real, min(0.004, 200 / len(lesson.rows)))
+    return max(least_real_rows(transfer) / transfer.real, min(0.004, 200 / len(transfer.rows)))
 
 
 def stretched(risks: Floats) -> Floats:
@@ -67,21 +67,23 @@ def stretched(risks: Floats) -> Floats:
     return np.asarray(np.arcsin(np.sqrt(np.minimum(risks, 1))))
 
 
-def grow_students(
-    lesson: Lesson,
+def grow_candidates(
+    transfer: TransferSet,
     row_sets: Sequence[Ints],
     teachers: list[int],
     feature_share: float = 1,
-) -> Forest:
+) -> NodeArrays:
     """One tree for each set of rows, fitted to that set's teacher."""
-    labels, copies = lesson.problem.labels, 1
-    sample = Sample.for_trees(row_sets, np.resize(lesson.target, lesson.taught), lesson.weights)
-    criterion: Criterion = lesson.problem.criterion
-    if lesson.teachers is not None:
+    labels, copies = transfer.problem.labels, 1
+    sample = Sample.for_trees(
+        row_sets, np.resize(transfer.target, transfer.labelled), transfer.weights
+    )
+    criterion: Criterion = transfer.problem.criterion
+    if transfer.teachers is not None:
         rows = sample.row_numbers
-        taught = lesson.teachers[np.array(teachers)[sample.node], rows]
+        predicted = transfer.teachers[np.array(teachers)[sample.node], rows]
         if labels > 2:  # each row comes once for each label, weighted by its probability
-            weights = (taught * lesson.weights_of(rows)[:, None]).ravel() + 1e-9
+            weights = (predicted * transfer.weights_of(rows)[:, None]).ravel() + 1e-9
             sample = Sample(
                 rows.repeat(labels),
                 sample.node.repeat(labels),
@@ -90,28 +92,26 @@ def grow_students(
             )
             criterion, copies = Entropy(labels, weighted=True), labels
         else:
-            target = stretched(taught[:, -1]) if labels else taught[:, -1]
-            sample, criterion = (
-                replace(sample, target=target),
-                SquaredError(lesson.weights is not None),
-            )
-    least = copies * max(int(least_row_share(lesson) * len(row_sets[0])), 1)
-    depth = min(lesson.problem.max_depth, MOST_DEPTH)
+            target = stretched(predicted[:, -1]) if labels else predicted[:, -1]
+            sample = replace(sample, target=target)
+            criterion = SquaredError(transfer.weights is not None)
+    least = copies * max(int(least_row_share(transfer) * len(row_sets[0])), 1)
+    depth = min(transfer.problem.max_depth, MOST_DEPTH)
     limits = Limits(
-        depth, 2 * lesson.most_leaves, least, lesson.directions, feature_share=feature_share
+        depth, 2 * transfer.most_leaves, least, transfer.directions, feature_share=feature_share
     )
-    return grow(lesson.data, criterion, sample, limits)
+    return grow(transfer.data, criterion, sample, limits)
 
 
-def examined(lesson: Lesson, tree: Forest, rows: Ints, teacher: int) -> Student:
+def as_candidate(
+    transfer: TransferSet, tree: NodeArrays, rows: Ints, teacher: int
+) -> CandidateTree:
     """With what its rows show, and without the splits that leave a side too few real rows."""
-    leaf, weights, labels = (
-        tree.leaves(lesson.data, rows),
-        lesson.weights_of(rows),
-        lesson.problem.labels,
-    )
-    real, nodes = int(rows.searchsorted(lesson.real)), len(tree)
-    target = lesson.target[rows[:real]]
+    leaf = tree.leaves(transfer.data, rows)
+    weights = transfer.weights_of(rows)
+    labels = transfer.problem.labels
+    real, nodes = int(rows.searchsorted(transfer.real)), len(tree)
+    target = transfer.target[rows[:real]]
     if labels:
         outcomes = sum_by(
             leaf[:real] * labels + target.astype(np.intp), weights[:real], nodes * labels
@@ -124,10 +124,10 @@ def examined(lesson: Lesson, tree: Forest, rows: Ints, teacher: int) -> Student:
     )
     observed = tree.totals(outcomes.reshape(nodes, -1)) / np.maximum(real_weight, 1e-300)[:, None]
     prior = Prior(np.tile(observed[0], (nodes, 1)), 1)
-    if lesson.teachers is not None:
-        sums = sum_rows_by(leaf, lesson.teachers[teacher, rows] * weights[:, None], nodes)
+    if transfer.teachers is not None:
+        sums = sum_rows_by(leaf, transfer.teachers[teacher, rows] * weights[:, None], nodes)
         prior = Prior(tree.totals(sums) / weight[:, None], _TEACHER_ROWS)
-    enough = real_rows >= least_real_rows(lesson)
-    return Student(tree, real_rows, observed, weight, prior).cut(
+    enough = real_rows >= least_real_rows(transfer)
+    return CandidateTree(tree, real_rows, observed, weight, prior).cut(
         enough[tree.left] & enough[tree.left + 1]
     )

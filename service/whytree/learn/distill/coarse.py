@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.learn.engine.binning import FEW_VALUES
-from whytree.learn.engine.trees import Forest
-from whytree.model.features import BLANK, Column
+from whytree.learn.engine.trees import NodeArrays
+from whytree.model.features import Column
+from whytree.model.levels import BLANK
 from whytree.model.types import Floats, Ints
 
 _MOST_CATEGORIES = 64
@@ -21,7 +22,7 @@ class Coarsening:
     data, such as an old cut-off score, keeps its exact place.
     """
 
-    def __init__(self, columns: list[Column], guide: Forest) -> None:
+    def __init__(self, columns: list[Column], guide: NodeArrays) -> None:
         self.edges: list[Floats] = []  # an amount on an edge is in the upper step
         self.level_maps: list[Ints | None] = []
         splits = np.flatnonzero(guide.is_split & (guide.threshold < np.inf))
@@ -42,7 +43,7 @@ class Coarsening:
             coarse.append(Column(amounts, levels))
         return coarse
 
-    def restore(self, tree: Forest, level_slots: int) -> Forest:
+    def restore(self, tree: NodeArrays, level_slots: int) -> NodeArrays:
         """A tree grown on the coarse copy, as one that asks about the real values."""
         threshold, sides = tree.threshold.copy(), np.zeros((len(tree), level_slots), bool)
         for node in np.flatnonzero(tree.is_split):

@@ -6,6 +6,7 @@ from whytree.learn.engine.binning import Binned
 from whytree.learn.refine.monotone import pooled
 from whytree.model.arrays import sum_by
 from whytree.model.features import Column
+from whytree.model.levels import slot_of
 from whytree.model.types import Floats, Ints, Targets
 
 _GROUPS = 10
@@ -27,9 +28,10 @@ def infer_directions(columns: list[Column], adverse: Targets, weights: Floats) -
     terms, owners, trends, fits = [], [], {}, {}
     for feature, column in enumerate(columns):
         if column.levels is not None:
-            sizes = sum_by(column.levels + 1, weights)
-            effects = sum_by(column.levels + 1, weights * residual) / (sizes + 30)
-            terms.append(effects[column.levels + 1])
+            slot = slot_of(column.levels)
+            sizes = sum_by(slot, weights)
+            effects = sum_by(slot, weights * residual) / (sizes + 30)
+            terms.append(effects[slot])
             owners.append(-1)
         if column.amounts is None or not len(at := np.flatnonzero(~np.isnan(column.amounts))):
             continue

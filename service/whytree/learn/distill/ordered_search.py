@@ -26,8 +26,8 @@ from whytree.learn.distill.regions import (
     Region,
     Splitter,
 )
-from whytree.learn.distill.teaching import Lesson
-from whytree.learn.engine.trees import Forest
+from whytree.learn.distill.transfer import TransferSet
+from whytree.learn.engine.trees import NodeArrays
 from whytree.learn.refine.monotone import inherited_limits, pooled
 from whytree.model.types import Bools, Floats, Ints
 
@@ -60,12 +60,12 @@ class _Leaves:
 class OrderedSearch:
     """An amount that has no direction yet takes that of the first question on it."""
 
-    def __init__(self, lesson: Lesson, features: Ints) -> None:
-        self.lesson, self.features = lesson, features
-        self.splitter = Splitter(lesson, features)
-        self.is_free = lesson.is_free[features]
+    def __init__(self, transfer: TransferSet, features: Ints) -> None:
+        self.transfer, self.features = transfer, features
+        self.splitter = Splitter(transfer, features)
+        self.is_free = transfer.is_free[features]
 
-    def best(self, size: int) -> tuple[Forest, Ints]:
+    def best(self, size: int) -> tuple[NodeArrays, Ints]:
         """The tree, and each feature's direction in it.
 
         A few trees are grown. Then parts of the best are cut off and grown again, and each change
@@ -80,9 +80,9 @@ class OrderedSearch:
             if (other_merit := self._separation(other)) > merit:
                 tree, merit = other, other_merit
         tree = self._grown(tree, size, None)
-        directions = self.lesson.directions.copy()
+        directions = self.transfer.directions.copy()
         directions[self.features] = self._leaves(tree).directions
-        return self._as_forest(tree), directions
+        return self._as_node_arrays(tree), directions
 
     def _separation(self, tree: Tree) -> float:
         """It rises with the AUC, if the teacher is right and leaves out of order are pooled."""
@@ -111,7 +111,7 @@ class OrderedSearch:
 
     def _leaves(self, tree: Tree) -> _Leaves:
         nodes = [self.splitter.root]
-        directions = self.lesson.directions[self.features]
+        directions = self.transfer.directions[self.features]
         for region, question in tree.items():
             nodes += region.children[question]
             if direction := region.questions.direction[question]:
@@ -130,11 +130,11 @@ class OrderedSearch:
         pairs = one[is_safer], other[is_safer], across[is_safer]
         return _Leaves(regions, sums, self.splitter.risk_limits(sums), slots, directions, *pairs)
 
-    def _as_forest(self, tree: Tree) -> Forest:
+    def _as_node_arrays(self, tree: Tree) -> NodeArrays:
         nodes, size = [self.splitter.root], 2 * len(tree) + 1
         parent, left = np.full((2, size), -1)
         feature, (gain, threshold) = np.zeros(size, np.intp), np.zeros((2, size))
-        level_goes_right = np.zeros((size, self.lesson.data.level_slots), bool)
+        level_goes_right = np.zeros((size, self.transfer.data.level_slots), bool)
         for node, region in enumerate(nodes):  # it grows as it is walked
             if region not in tree:
                 continue
@@ -150,7 +150,7 @@ class OrderedSearch:
             parent[len(nodes) : len(nodes) + 2] = node
             nodes += children
         sums = np.array([region.sums for region in nodes]).T
-        return Forest(
+        return NodeArrays(
             parent=parent,
             tree=np.zeros(size, np.intp),
             depth=np.array([region.depth for region in nodes]),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whytree.learn.distill.candidates import MOST_DEPTH, least_real_rows, least_row_share, stretched
-from whytree.learn.distill.teaching import Lesson
+from whytree.learn.distill.transfer import TransferSet
 from whytree.learn.engine.binning import FEW_VALUES
 from whytree.learn.engine.subsets import running_sums
 from whytree.model.intervals import wilson_limits
@@ -65,19 +65,19 @@ class Region:
 
 
 class Splitter:
-    """Makes the regions of a lesson with two labels. The target is the teacher's stretched risk."""
+    """Makes the regions of a transfer set with two labels, to fit its stretched risks."""
 
-    def __init__(self, lesson: Lesson, features: Ints) -> None:
-        assert lesson.teachers is not None
-        data, rows = lesson.data, np.arange(lesson.taught, dtype=np.int32)
-        self.lesson, self.features = lesson, features
+    def __init__(self, transfer: TransferSet, features: Ints) -> None:
+        assert transfer.teachers is not None
+        data, rows = transfer.data, np.arange(transfer.labelled, dtype=np.int32)
+        self.transfer, self.features = transfer, features
         self.is_number = data.is_number[features]
-        self.most_depth = min(lesson.problem.max_depth, MOST_DEPTH)
-        self.least_rows = max(int(least_row_share(lesson) * len(rows)), 1)
+        self.most_depth = min(transfer.problem.max_depth, MOST_DEPTH)
+        self.least_rows = max(int(least_row_share(transfer) * len(rows)), 1)
         self._slot = np.array([self._slots_of_rows(place) for place in range(len(features))])
 
-        risk, is_real = lesson.teachers[-1, rows, 1], rows < lesson.real
-        weight, adverse = lesson.weights_of(rows), np.resize(lesson.target, len(rows))
+        risk, is_real = transfer.teachers[-1, rows, 1], rows < transfer.real
+        weight, adverse = transfer.weights_of(rows), np.resize(transfer.target, len(rows))
         real_weight = weight * is_real
         addends = [
             np.ones(len(rows)),
@@ -94,18 +94,18 @@ class Splitter:
         self.root = self._region(rows, _masks(histogram[ROWS] > 0), 0, histogram)
 
     def risk_limits(self, sums: Floats) -> tuple[Floats, Floats]:
-        """As narrow as they will be on all the rows, of which a large file's lesson is a sample."""
+        """As narrow as they will be on all the rows, of which the transfer set may be a sample."""
         share = np.clip(sums[ADVERSE] / np.maximum(sums[REAL_WEIGHT], 1e-300), 0, 1)
-        rows = sums[REAL_ROWS] * len(self.lesson.rows) / self.lesson.real
+        rows = sums[REAL_ROWS] * len(self.transfer.rows) / self.transfer.real
         return wilson_limits(share, rows, _STANDARD_ERRORS)
 
     def level_slots(self, place: int) -> Ints:
         """By level code. The last levels of a feature that has too many share a slot."""
-        codes = np.arange(self.lesson.data.level_counts[self.features[place]])
+        codes = np.arange(self.transfer.data.level_counts[self.features[place]])
         return np.asarray(np.minimum(codes + FEW_VALUES * self.is_number[place], SLOTS - 1))
 
     def _slots_of_rows(self, place: int) -> NDArray[np.uint8]:
-        column = self.lesson.data.column(self.features[place], slice(self.lesson.taught))
+        column = self.transfer.data.column(self.features[place], slice(self.transfer.labelled))
         slots = np.zeros(len(column)) if column.amounts is None else column.amounts
         if column.levels is not None:
             slots = np.where(column.levels >= 0, self.level_slots(place)[column.levels], slots)
@@ -156,11 +156,11 @@ class Splitter:
 
         Until the best are picked, arrays run over (sums,) features, levels taken and steps taken.
         """
-        lesson, total = self.lesson, histogram[:, 0].sum(axis=-1)
+        transfer, total = self.transfer, histogram[:, 0].sum(axis=-1)
         mean = total[TARGET] / total[WEIGHT]
         step_count = FEW_VALUES if direction else 0
         step_slots = np.arange(step_count)[:: direction or 1]
-        level_count = lesson.data.level_counts[self.features[places]].max()
+        level_count = transfer.data.level_counts[self.features[places]].max()
         level_slots = np.arange(step_count, min(step_count + level_count, SLOTS))
         by_slot = histogram[:, places]
         steps, levels = by_slot[..., step_slots], by_slot[..., level_slots]
@@ -175,12 +175,12 @@ class Splitter:
         shortfall = safer[WEIGHT] * mean - safer[TARGET]
         valid = shortfall > 1e-9 * total[WEIGHT]
         valid &= np.minimum(safer[ROWS], riskier[ROWS]) >= self.least_rows
-        valid &= np.minimum(safer[REAL_ROWS], riskier[REAL_ROWS]) >= least_real_rows(lesson)
+        valid &= np.minimum(safer[REAL_ROWS], riskier[REAL_ROWS]) >= least_real_rows(transfer)
         # Taking an empty slot as well would be the same question again.
         valid[:, 1:] &= levels[ROWS, :, :, None] > 0
         valid[:, :, 1:] &= steps[ROWS, :, None] > 0
         parts_steps = (step_sums[ROWS] > 0) & (step_sums[ROWS] < step_sums[ROWS, :, -1:])
-        is_against = lesson.directions[self.features[places]] * direction < 0
+        is_against = transfer.directions[self.features[places]] * direction < 0
         valid &= ~(parts_steps & is_against[:, None])[:, None]
         if direction < 0:  # the other direction has found those that part no steps
             valid &= parts_steps[:, None]
@@ -197,7 +197,8 @@ class Splitter:
         safer_slots |= _first_slots(level_slots[order])[feature, levels_taken]
         # A level that no row here has goes with most of the weight.
         absent = (SLOT_BITS[level_slots] * ~is_present).sum(axis=-1)
-        safer_slots |= absent[feature] * (sides[WEIGHT, 0] >= sides[WEIGHT, 1])
+        safer_is_heavier = sides[WEIGHT, 0] >= sides[WEIGHT, 1]
+        safer_slots |= absent[feature] * safer_is_heavier
         return Questions(
             places[feature],
             direction * is_parting,

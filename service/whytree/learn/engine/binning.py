@@ -12,7 +12,8 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from whytree.model.features import AMOUNT, BLANK, Column
+from whytree.model.features import Column
+from whytree.model.levels import AMOUNT, BLANK
 from whytree.model.types import Floats, Ints
 from whytree.parallel import THREADED_CELLS, THREADS, map_threads
 
@@ -47,7 +48,7 @@ class Binned:
         self.features = len(columns)
         self.width = int(np.clip(power_of_two(2 * self.rows**0.5), FEW_VALUES, 2048))
         cells = self.rows * self.features
-        coders = map_threads(lambda column: _Coder(column, self.width), columns, cells)
+        coders = map_threads(lambda column: _BinCoder(column, self.width), columns, cells)
         self.level_counts = np.array([coder.levels for coder in coders])
         self.has_blanks = np.array([coder.has_blanks for coder in coders])
         shapes = _shapes(coders)
@@ -100,7 +101,7 @@ def power_of_two(at_least: float) -> int:
     return 1 << max(int(np.ceil(at_least)) - 1, 0).bit_length()
 
 
-def _shapes(coders: Sequence["_Coder"]) -> list[tuple[int | None, int]]:
+def _shapes(coders: Sequence["_BinCoder"]) -> list[tuple[int | None, int]]:
     """Each column's fixed bins and level slots, rounded up so that columns share blocks."""
     most = max((coder.distinct for coder in coders if coder.distinct <= FEW_VALUES), default=1)
     shapes = []
@@ -114,8 +115,19 @@ def _shapes(coders: Sequence["_Coder"]) -> list[tuple[int | None, int]]:
     return shapes
 
 
-class _Coder:
-    """Finds bins on a sample, then codes by table lookup on the top bits of the centred value."""
+class _BinCoder:
+    """Finds bins on a sample, then codes every amount by one look-up, with no search or sort.
+
+    The top bits of a float are its sign, its exponent and its first digits. For an amount less the
+    column's centre they are its *key*, and keys can be put in order:
+
+        amount          20    49    50    51    80    80.01
+        less 50        -30    -1     0     1    30    30.01
+        key's rank       a  <  b  <  c  <  d  <  e  =  e
+
+    There are at most 2**18 keys, so a table can hold the bin of each. Amounts that share a key
+    share a bin, which is harmless: the search looks inside bins.
+    """
 
     def __init__(self, column: Column, width: int) -> None:
         self.width = width
@@ -136,7 +148,8 @@ class _Coder:
         if self.has_ties:
             centres.add(values[counts.argmax()])
         tried = [(centre, *_runs(self._ranks(sample, centre))) for centre in sorted(centres)]
-        self.centre, self.ranks, self.counts = min(tried, key=lambda t: int(t[2] @ t[2]))
+        crowding = [int(counts @ counts) for _, _, counts in tried]
+        self.centre, self.ranks, self.counts = tried[crowding.index(min(crowding))]
 
     def _keys(self, amounts: Floats, centre: float) -> NDArray[np.uint32]:
         centred = np.empty(len(amounts), np.float32)
@@ -175,10 +188,8 @@ class _Coder:
         value = np.full(self.width + self.levels, np.nan)
         mixed = np.zeros(len(value), bool)
         for start in range(0, len(amounts), _PIECE):
-            at, piece = (
-                codes[start : start + _PIECE].astype(np.intp),
-                amounts[start : start + _PIECE],
-            )
+            at = codes[start : start + _PIECE].astype(np.intp)
+            piece = amounts[start : start + _PIECE]
             odd = np.flatnonzero((value.take(at) != piece) & (at < self.width))
             at, piece = at[odd], piece[odd]
             value[at] = np.where(np.isnan(value[at]), piece, value[at])

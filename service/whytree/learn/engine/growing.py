@@ -1,4 +1,4 @@
-"""The one grower. It splits a whole level of nodes at a time, in any number of trees."""
+"""The one grower. It splits all nodes of one depth at a time, in any number of trees."""
 
 from dataclasses import dataclass, fields
 
@@ -9,13 +9,13 @@ from whytree.learn.engine.criteria import Addends, Criterion, NodeStats
 from whytree.learn.engine.histograms import Slots
 from whytree.learn.engine.samples import Sample
 from whytree.learn.engine.splitting import ABSENT, RIGHT, BlockSearch, Search, Splits, first_best
-from whytree.learn.engine.trees import PIECE_ROWS, Forest, Step
+from whytree.learn.engine.trees import PIECE_ROWS, NodeArrays, Step
 from whytree.learn.refine.pruning import best_first
 from whytree.model.nodes import MAX_DEPTH
 from whytree.model.types import Bools, Floats, Ints
 from whytree.parallel import map_threads
 
-_LEVEL_CELLS = 1 << 23  # a level with more histogram cells than this is split in halves
+_FRONTIER_CELLS = 1 << 23  # a frontier with more histogram cells than this is split in halves
 
 
 @dataclass(frozen=True)
@@ -31,22 +31,22 @@ class Limits:
 
 
 @dataclass
-class _Level:
+class _Frontier:
     """Nodes of one depth. Rows name them by position; one past the last means finished."""
 
     ids: Ints
     tree: Ints
     depth: int
     stats: NodeStats
-    weakest: Floats  # the least gain on the way here
+    least_gain: Floats  # the least gain on the way here
     pieces: list[Sample]
     parents: list[tuple[int, Floats]] | None = None  # by block: bins and histogram of each pair
 
 
-def grow(data: Binned, criterion: Criterion, sample: Sample, limits: Limits) -> Forest:
+def grow(data: Binned, criterion: Criterion, sample: Sample, limits: Limits) -> NodeArrays:
     """One tree for each value of `sample.node`. Thresholds are the least amount that went right."""
-    forest = _Grower(data, criterion, limits).grow(sample)
-    return forest if limits.max_leaves is None else best_first(forest, limits.max_leaves)
+    grown = _Grower(data, criterion, limits).grow(sample)
+    return grown if limits.max_leaves is None else best_first(grown, limits.max_leaves)
 
 
 class _Grower:
@@ -59,22 +59,14 @@ class _Grower:
         self.count = 0
         self.strengths, self.strength_trees = np.zeros(0), np.zeros(0, np.intp)
 
-    def grow(self, sample: Sample) -> Forest:
+    def grow(self, sample: Sample) -> NodeArrays:
         trees = int(sample.node.max()) + 1
         roots, pieces = np.arange(trees), sample.pieces(PIECE_ROWS)
-        waiting = [
-            self._new_level(
-                np.full(trees, -1),
-                roots,
-                0,
-                np.full(trees, np.inf),
-                pieces,
-            )
-        ]
+        waiting = [self._new_frontier(np.full(trees, -1), roots, 0, np.full(trees, np.inf), pieces)]
         while waiting:
-            level = waiting.pop()
-            if level.depth < self.limits.max_depth and (is_open := self._open(level)).any():
-                waiting += self._advance(level, is_open)
+            frontier = waiting.pop()
+            if frontier.depth < self.limits.max_depth and (is_open := self._open(frontier)).any():
+                waiting += self._advance(frontier, is_open)
         nodes = [np.concatenate(part) for part in zip(*self.nodes, strict=True)]
         splits = [
             np.full(self.count, -1),
@@ -85,16 +77,16 @@ class _Grower:
         for ids, *found in self.splits:
             for into, part in zip(splits, found, strict=True):
                 into[ids] = part
-        return Forest(*nodes, *splits)
+        return NodeArrays(*nodes, *splits)
 
-    def _new_level(
+    def _new_frontier(
         self,
         parent: Ints,
         tree: Ints,
         depth: int,
-        weakest: Floats,
+        least_gain: Floats,
         pieces: list[Sample],
-    ) -> _Level:
+    ) -> _Frontier:
         stats = self.criterion.describe(pieces, len(parent))
         depths = np.full(len(parent), depth)
         self.nodes.append(
@@ -102,23 +94,25 @@ class _Grower:
         )
         self.count += len(parent)
         ids = np.arange(self.count - len(parent), self.count)
-        return _Level(ids, tree, depth, stats, weakest, pieces)
+        return _Frontier(ids, tree, depth, stats, least_gain, pieces)
 
-    def _open(self, level: _Level) -> Bools:
-        stats, most = level.stats, self.limits.max_leaves
+    def _open(self, frontier: _Frontier) -> Bools:
+        stats, most = frontier.stats, self.limits.max_leaves
         is_open = (stats.rows >= 2 * self.limits.min_leaf_rows) & (stats.impurity > 0)
         if most is not None and len(self.strengths) >= most - 1:
             # Best-first growth reaches a node only after every split with a stronger way to it.
-            for tree in np.unique(level.tree):
+            for tree in np.unique(frontier.tree):
                 strengths = np.sort(self.strengths[self.strength_trees == tree])
                 if len(strengths) >= most - 1:
-                    is_open &= (level.tree != tree) | (level.weakest >= strengths[1 - most])
+                    is_open &= (frontier.tree != tree) | (
+                        frontier.least_gain >= strengths[1 - most]
+                    )
         return is_open
 
-    def _advance(self, level: _Level, is_open: Bools) -> list[_Level]:
-        open_rows, all_rows = level.stats.rows[is_open], sum(map(len, level.pieces))
+    def _advance(self, frontier: _Frontier, is_open: Bools) -> list[_Frontier]:
+        open_rows, all_rows = frontier.stats.rows[is_open], sum(map(len, frontier.pieces))
         if open_rows.sum() < 0.6 * all_rows or 2 * len(open_rows) < len(is_open):
-            level, is_open = _narrowed(level, is_open), np.ones(len(open_rows), bool)
+            frontier, is_open = _narrowed(frontier, is_open), np.ones(len(open_rows), bool)
         # More bins mean more cells to score, and fewer rows to scan. The balance was measured.
         bins = min(max(power_of_two(0.35 * open_rows.mean() ** 0.75), 2), self.data.width)
         slots = [
@@ -126,14 +120,14 @@ class _Grower:
             for block in self.data.blocks
         ]
         cells = sum(each.cost(self.criterion, self.limits.thorough) for each in slots)
-        if cells * len(is_open) > _LEVEL_CELLS and len(open_rows) > 1:
+        if cells * len(is_open) > _FRONTIER_CELLS and len(open_rows) > 1:
             small = np.zeros(len(is_open), bool)
             small[np.flatnonzero(is_open)[open_rows.argsort()[: len(open_rows) // 2]]] = True
-            return [_narrowed(level, small), _narrowed(level, is_open & ~small)]
-        splits, histograms = self._search(level, is_open, slots)
+            return [_narrowed(frontier, small), _narrowed(frontier, is_open & ~small)]
+        splits, histograms = self._search(frontier, is_open, slots)
         if not len(splits.node):
             return []
-        children = self._divide(level, splits)
+        children = self._divide(frontier, splits)
         if self.criterion.counts_only and children.depth < self.limits.max_depth:
             children.parents = [
                 (each.bins, histogram.take(splits.node, axis=2))
@@ -142,21 +136,21 @@ class _Grower:
         return [children]
 
     def _search(
-        self, level: _Level, is_open: Bools, slots: list[Slots]
+        self, frontier: _Frontier, is_open: Bools, slots: list[Slots]
     ) -> tuple[Splits, list[Floats]]:
-        criterion, limits, stats, nodes = self.criterion, self.limits, level.stats, len(is_open)
+        criterion, limits, stats, nodes = self.criterion, self.limits, frontier.stats, len(is_open)
         allowed = np.broadcast_to(is_open, (self.data.features, nodes))
         if self.random is not None:
             draws = self.random.random(allowed.shape).argsort(axis=0)
             allowed = allowed & (draws < limits.feature_share * self.data.features)
         search = Search(
-            criterion, level.pieces, stats, criterion.tolerance(stats), allowed,
+            criterion, frontier.pieces, stats, criterion.tolerance(stats), allowed,
             limits.min_leaf_rows, limits.directions, limits.thorough, limits.level_price,
         )  # fmt: skip
-        parents = level.parents
+        parents = frontier.parents
         if parents and any(had < each.bins for (had, _), each in zip(parents, slots, strict=True)):
             parents = None
-        pieces, counted = level.pieces, np.arange(nodes)
+        pieces, counted = frontier.pieces, np.arange(nodes)
         if parents:  # count the smaller of two siblings; the other is what remains of the parent
             counted = np.arange(0, nodes, 2) + (stats.rows[1::2] < stats.rows[::2])
             pieces = _rows_of(counted, nodes, pieces)
@@ -167,7 +161,7 @@ class _Grower:
             return piece.moved(addends.cells(piece.node, len(counted) + 1)), addends
 
         addends = map_threads(prepare, pieces)
-        cells = sum(map(len, level.pieces)) * self.data.features
+        cells = sum(map(len, frontier.pieces)) * self.data.features
 
         def score_edges(block: int) -> tuple[BlockSearch, Floats]:
             histogram = part = slots[block].histogram(criterion, addends, len(counted))
@@ -196,21 +190,21 @@ class _Grower:
         gain = np.where(gain[best] > tolerance[node[best]], gain[best], 0)
         return Splits(node[best], gain, feature[best], low[best], high[best], sides[best])
 
-    def _divide(self, level: _Level, splits: Splits) -> _Level:
-        size, at, children = len(level.ids) + 1, splits.node, 2 * len(splits.node)
+    def _divide(self, frontier: _Frontier, splits: Splits) -> _Frontier:
+        size, at, children = len(frontier.ids) + 1, splits.node, 2 * len(splits.node)
         feature, threshold = np.zeros(size, np.intp), np.full(size, np.inf)
         goes_right, child = np.zeros((size, self.level_slots), bool), np.full(size, children)
         feature[at], threshold[at] = splits.feature, splits.high
         goes_right[at], child[at] = splits.sides == RIGHT, np.arange(0, children, 2)
         step = Step(self.data, feature, threshold, goes_right, child)
-        pieces = map_threads(lambda p: p.moved(step(p.row_numbers, p.node)), level.pieces)
-        weakest = np.minimum(level.weakest[at], splits.gain)
+        pieces = map_threads(lambda p: p.moved(step(p.row_numbers, p.node)), frontier.pieces)
+        least_gain = np.minimum(frontier.least_gain[at], splits.gain)
         if self.limits.max_leaves is not None:
-            self.strengths = np.append(self.strengths, weakest)
-            self.strength_trees = np.append(self.strength_trees, level.tree[at])
-        ids, tree = level.ids[at], level.tree[at]
-        new = self._new_level(
-            ids.repeat(2), tree.repeat(2), level.depth + 1, weakest.repeat(2), pieces
+            self.strengths = np.append(self.strengths, least_gain)
+            self.strength_trees = np.append(self.strength_trees, frontier.tree[at])
+        ids, tree = frontier.ids[at], frontier.tree[at]
+        new = self._new_frontier(
+            ids.repeat(2), tree.repeat(2), frontier.depth + 1, least_gain.repeat(2), pieces
         )
         # A level that no row of the node had goes with most of the weight.
         right_is_heavier = new.stats.weight[1::2] > new.stats.weight[::2]
@@ -241,14 +235,14 @@ def _rows_of(chosen: Ints, nodes: int, pieces: list[Sample]) -> list[Sample]:
     return [Sample.joined(group) for group in groups if any(map(len, group))]
 
 
-def _narrowed(level: _Level, keep: Bools) -> _Level:
-    stats = NodeStats(*(getattr(level.stats, field.name)[keep] for field in fields(NodeStats)))
-    pieces = _rows_of(np.flatnonzero(keep), len(keep), level.pieces)
-    return _Level(
-        level.ids[keep],
-        level.tree[keep],
-        level.depth,
+def _narrowed(frontier: _Frontier, keep: Bools) -> _Frontier:
+    stats = NodeStats(*(getattr(frontier.stats, field.name)[keep] for field in fields(NodeStats)))
+    pieces = _rows_of(np.flatnonzero(keep), len(keep), frontier.pieces)
+    return _Frontier(
+        frontier.ids[keep],
+        frontier.tree[keep],
+        frontier.depth,
         stats,
-        level.weakest[keep],
+        frontier.least_gain[keep],
         pieces,
     )

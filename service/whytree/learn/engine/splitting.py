@@ -1,10 +1,24 @@
 """The exact best split of many nodes at once, within one block of columns.
 
 Every bin edge is scored first. Only the bins whose bound can still beat the best edge of any
-block are then sorted and scanned on their real values.
+block are then sorted and scanned on their real values. Take twelve rows in three bins,
+each good (g) or bad (B):
+
+    value    1 2 3 4 | 5 6 7 8 | 9 10 11 12
+    label    g g g g | g B B B | g  B  g  B
+
+The histogram has only each bin's counts, which is enough to score the two edges exactly. The Gini
+impurity, times the rows, falls by 2.08 at the first and by 0.08 at the second. So 2.08 is a floor.
+
+A cut inside a bin sends some of its good rows and some of its bad ones to the left. The gain is
+convex in those two counts, so no cut beats the best corner: all of one label, all or none of the
+other. In the middle bin, the good row alone would gain 2.98, so that bin is scanned. The good row
+does come first, and the cut between 5 and 6 wins. The last bin's best corner is 1.63, below the
+floor, so its rows are never read. In a large table that holds for nearly every bin.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +30,17 @@ from whytree.model.types import Bools, Floats, Ints
 
 LEFT, RIGHT, ABSENT = 0, 1, 2
 _SCAN_CELLS = 1 << 18
-_Cuts = tuple[Ints, Ints, Floats, Ints, Floats, Floats]  # node, column, low, option, high, gain
+
+
+class _Cuts(NamedTuple):
+    """Candidates for `Splits`. `option` is their way of sharing out the levels."""
+
+    node: Ints
+    column: Ints
+    low: Floats
+    option: Ints
+    high: Floats
+    gain: Floats
 
 
 @dataclass(frozen=True)
@@ -92,7 +116,7 @@ class BlockSearch:
         column, node, option, edge = np.unravel_index(reached, self.gain.shape)
         gain = self.gain.take(reached)
         low, high = np.zeros(len(gain)), np.full(len(gain), np.inf)
-        cuts: list[_Cuts] = [(node, column, low, option, high, gain)]
+        cuts = [_Cuts(node, column, low, option, high, gain)]
         if bins := self.slots.bins:
             ranges = self.slots.value_ranges()
             lowest, highest = (np.repeat(r[:, None], len(floor), axis=1) for r in ranges)
@@ -115,16 +139,27 @@ class BlockSearch:
         feature = self.slots.block.columns[column]
         return Splits(node, gain[best], feature, low[best], high[best], sides)
 
-    def _cuts_inside_bins(self, floor: Floats, lowest: Floats, highest: Floats) -> list[_Cuts]:
-        """Scan the promising bins, and write their true value ranges into the two arrays."""
-        criterion, search = self.search.criterion, self.search
+    def _promising_bins(self, floor: Floats) -> Bools:
+        """(columns, nodes, bins)"""
         inside = self.inside[:, :, :, None].astype(float, copy=False)
-        needed = (floor - search.tolerance)[:, None, None]
-        promising = criterion.bound(self.left[..., :-1], inside, self.total) >= needed
-        at_edge = self.raw_gain >= needed
-        promising |= at_edge[..., 1:] | at_edge[..., :-1]
-        promising &= self.left_fits[..., 1:] & self.right_fits[..., :-1]
-        chosen = promising.any(axis=2) & self.filled & (lowest < highest)
+        needed = (floor - self.search.tolerance)[:, None, None]
+        could_beat_it = (
+            self.search.criterion.bound(self.left[..., :-1], inside, self.total) >= needed
+        )
+        # The bins beside a winning edge are read too, for the real values on either side of it.
+        is_winning_edge = self.raw_gain >= needed
+        is_beside_one = is_winning_edge[..., 1:] | is_winning_edge[..., :-1]
+        leaves_enough_rows = self.left_fits[..., 1:] & self.right_fits[..., :-1]
+        return np.asarray(((could_beat_it | is_beside_one) & leaves_enough_rows).any(axis=2))
+
+    def _cuts_inside_bins(self, floor: Floats, lowest: Floats, highest: Floats) -> list[_Cuts]:
+        """Scan the promising bins, and write their true value ranges into the two arrays.
+
+        The rows of each such bin are a *group*. All groups are sorted and scanned together.
+        """
+        criterion, search = self.search.criterion, self.search
+        may_hold_two_values = self.filled & (lowest < highest)
+        chosen = self._promising_bins(floor) & may_hold_two_values
         places = np.flatnonzero(chosen)
         if not len(places):
             return []
@@ -137,9 +172,11 @@ class BlockSearch:
         lowest.put(places, value[order[np.append(0, ends[:-1])]])
         highest.put(places, value[order[ends - 1]])
 
+        # (channels, options, groups): what lies left of each group's bin, and in its whole node
         before = self.left[:, column, node, :, bin_].transpose(1, 2, 0).copy()
         total = self.total[:, column, node, 0, 0][:, None]
         cuts: list[_Cuts] = []
+        # Whole groups at a time, in batches that fit the cache.
         batch = max(_SCAN_CELLS // (before.shape[0] * before.shape[1]), 1)
         stops = np.unique(ends[np.searchsorted(ends, np.arange(0, len(order), batch), "right")])
         for start, stop in zip([0, *stops], [*stops, len(order)], strict=True):
@@ -158,7 +195,7 @@ class BlockSearch:
                 valid &= criterion.agrees(left, whole, self.direction[column[owner]])
             option, cut, owner = option[valid], cut[valid], owner[valid]
             cuts.append(
-                (node[owner], column[owner], low[cut], option, high[cut], gain[option, cut])
+                _Cuts(node[owner], column[owner], low[cut], option, high[cut], gain[option, cut])
             )
         return cuts
 

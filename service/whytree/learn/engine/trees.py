@@ -1,4 +1,4 @@
-"""Grown trees as arrays over their nodes, and the walk of binned rows through them."""
+"""The form of a tree while it grows, and the walk of binned rows through it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from whytree.learn.engine.binning import Binned
-from whytree.model.boxes import Boxes, Forks, level_masks
-from whytree.model.features import BLANK
+from whytree.model.boxes import Boxes
+from whytree.model.levels import BLANK, LevelSet, slot_of
 from whytree.model.types import Bools, Floats, Ints
 from whytree.parallel import map_threads
 
@@ -16,7 +16,7 @@ PIECE_ROWS = 1 << 17
 
 
 @dataclass(frozen=True)
-class Forest:
+class NodeArrays:
     """One tree or several. Roots come first, parents before children, and siblings together."""
 
     parent: Ints  # -1 at a root
@@ -84,12 +84,12 @@ class Forest:
             alive[nodes] = (alive & keep_split)[self.parent[nodes]]
         return alive
 
-    def cut(self, keep_split: Bools, tree: int | None = None) -> "Forest":
+    def cut(self, keep_split: Bools, tree: int | None = None) -> "NodeArrays":
         """Without the splits that are not kept, and if one is named, without the other trees."""
         left = np.where(keep_split, self.left, -1)
         return replace(self, left=left)._with_only(self.survivors(keep_split, tree))
 
-    def without_leaf(self, leaf: int) -> tuple["Forest", Bools]:
+    def without_leaf(self, leaf: int) -> tuple["NodeArrays", Bools]:
         """Its parent's question goes, and its sibling's moves up. Also gives the nodes that stay.
 
         The nodes' counts are not brought up to date.
@@ -111,9 +111,9 @@ class Forest:
         stays = self.parent != parent
         return moved_up._with_only(stays), stays
 
-    def _with_only(self, alive: Bools) -> "Forest":
+    def _with_only(self, alive: Bools) -> "NodeArrays":
         place = alive.cumsum() - 1
-        kept = Forest(*(getattr(self, field.name)[alive] for field in fields(self)))
+        kept = NodeArrays(*(getattr(self, field.name)[alive] for field in fields(self)))
         return replace(
             kept,
             parent=np.where(kept.parent < 0, -1, place[kept.parent]),
@@ -122,16 +122,17 @@ class Forest:
         )
 
     def boxes(self, data: Binned) -> Boxes:
-        slots = np.arange(self.level_goes_right.shape[1])
-        exists = slots < data.level_counts[self.feature, None]
-        exists[:, : BLANK + 1] &= data.has_blanks[self.feature, None]
-        left, right = (
-            level_masks(exists & side) for side in (~self.level_goes_right, self.level_goes_right)
+        codes = np.arange(self.level_goes_right.shape[1])
+        exists = codes < data.level_counts[self.feature, None]
+        exists &= (codes != BLANK) | data.has_blanks[self.feature, None]
+        left = LevelSet.of_each_row(exists & ~self.level_goes_right)
+        right = LevelSet.of_each_row(exists & self.level_goes_right)
+        children, slots = (self.left, self.left + 1), slot_of(data.level_counts)
+        return Boxes.of_tree(
+            children, self.feature, self.threshold, (left, right), data.is_number, slots
         )
-        forks = Forks(self.left, self.left + 1, self.feature, self.threshold, left, right)
-        return Boxes(forks, data.is_number, data.level_counts)
 
-    def only(self, tree: int) -> "Forest":
+    def only(self, tree: int) -> "NodeArrays":
         return self.cut(self.is_split, tree)
 
     def leaves(self, data: Binned, rows: Ints, tree: Ints | int = 0) -> Ints:

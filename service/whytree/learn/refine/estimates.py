@@ -3,7 +3,7 @@
 import numpy as np
 
 from whytree.learn.distill.candidates import Prior
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.learn.problem import Problem
 from whytree.learn.refine.monotone import inherited_limits, ordered_pairs, pooled
 from whytree.learn.refine.refitting import refitted
@@ -15,8 +15,8 @@ _STANDARD_ERRORS = 2.2
 
 
 def settled(
-    tree: Forest, prior: Prior, problem: Problem, rows: Ints, directions: Ints
-) -> tuple[Forest, Floats]:
+    tree: NodeArrays, prior: Prior, problem: Problem, rows: Ints, directions: Ints
+) -> tuple[NodeArrays, Floats]:
     """The tree without the questions that its estimates cannot justify, and those estimates."""
     while True:
         estimate = prior.updated(tree.value, tree.rows)
@@ -56,7 +56,7 @@ class RiskLimits:
         return np.clip(in_order, self.floor, self.ceiling)
 
 
-def _questions_that_matter(tree: Forest, estimate: Floats) -> Bools:
+def _questions_that_matter(tree: NodeArrays, estimate: Floats) -> Bools:
     """A question is idle if pooling left every leaf below it with the same estimate."""
     least, most = estimate.copy(), estimate.copy()
     for nodes in reversed(tree.generations):
@@ -66,6 +66,6 @@ def _questions_that_matter(tree: Forest, estimate: Floats) -> Bools:
     return np.asarray((least < most).any(axis=1))
 
 
-def _with_parents_as_means(tree: Forest, estimate: Floats) -> Floats:
+def _with_parents_as_means(tree: NodeArrays, estimate: Floats) -> Floats:
     means = tree.totals(estimate * tree.weight[:, None]) / tree.totals(tree.weight)[:, None]
     return np.where(tree.is_split[:, None], means, estimate)

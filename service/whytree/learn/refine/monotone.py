@@ -5,11 +5,11 @@ import heapq
 import numpy as np
 
 from whytree.learn.engine.binning import Binned
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.model.types import Floats, Ints
 
 
-def made_monotone(estimate: Floats, tree: Forest, data: Binned, directions: Ints) -> Floats:
+def made_monotone(estimate: Floats, tree: NodeArrays, data: Binned, directions: Ints) -> Floats:
     """`estimate` has the shares of two labels by node, and directions speak of the second."""
     lower, upper = ordered_pairs(tree, data, directions)
     if not len(lower):
@@ -18,11 +18,11 @@ def made_monotone(estimate: Floats, tree: Forest, data: Binned, directions: Ints
     return np.column_stack([1 - risks, risks])
 
 
-def ordered_pairs(forest: Forest, data: Binned, directions: Ints) -> tuple[Ints, Ints]:
+def ordered_pairs(trees: NodeArrays, data: Binned, directions: Ints) -> tuple[Ints, Ints]:
     """Pairs of leaves where the first may not have the higher mean."""
-    if not directions[forest.feature[forest.is_split]].any():
+    if not directions[trees.feature[trees.is_split]].any():
         return np.zeros(0, np.intp), np.zeros(0, np.intp)
-    boxes = forest.boxes(data)
+    boxes = trees.boxes(data)
     left, right, feature = boxes.neighbours(directions != 0)
     # Leaves that do not touch are ordered through the leaves between them.
     touch = boxes.high[left, feature] == boxes.low[right, feature]

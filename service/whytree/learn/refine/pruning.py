@@ -4,15 +4,15 @@ import heapq
 
 import numpy as np
 
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.model.types import Floats, Ints
 
 
-def split_ranks(forest: Forest) -> Ints:
+def split_ranks(trees: NodeArrays) -> Ints:
     """The step at which best-first growth makes each split. A leaf gets a rank past them all."""
-    ranks = np.full(len(forest), len(forest))
-    gain, left = forest.gain.tolist(), forest.left.tolist()
-    for root in np.flatnonzero((forest.parent < 0) & forest.is_split).tolist():
+    ranks = np.full(len(trees), len(trees))
+    gain, left = trees.gain.tolist(), trees.left.tolist()
+    for root in np.flatnonzero((trees.parent < 0) & trees.is_split).tolist():
         # Ties go by the way from the root, which does not depend on how nodes were numbered.
         waiting, rank = [(-gain[root], "", root)], 0
         while waiting:
@@ -24,17 +24,17 @@ def split_ranks(forest: Forest) -> Ints:
     return ranks
 
 
-def best_first(forest: Forest, max_leaves: int) -> Forest:
-    return forest.cut(split_ranks(forest) < max_leaves - 1)
+def best_first(trees: NodeArrays, max_leaves: int) -> NodeArrays:
+    return trees.cut(split_ranks(trees) < max_leaves - 1)
 
 
-def pruning_alphas(forest: Forest) -> Floats:
+def pruning_alphas(trees: NodeArrays) -> Floats:
     """The least alpha at which weakest-link pruning removes each split. A leaf gets 0."""
-    gain = (forest.gain / forest.weight[forest.tree]).tolist()
-    left, alphas = forest.left.tolist(), np.zeros(len(forest))
+    gain = (trees.gain / trees.weight[trees.tree]).tolist()
+    left, alphas = trees.left.tolist(), np.zeros(len(trees))
     # For each subtree, the groups of splits that fall together, as (-alpha, gain, splits).
     heaps: dict[int, list[tuple[float, float, int]]] = {}
-    for node in np.flatnonzero(forest.is_split)[::-1].tolist():
+    for node in np.flatnonzero(trees.is_split)[::-1].tolist():
         heap, smaller = heaps.pop(left[node], []), heaps.pop(left[node] + 1, [])
         if len(smaller) > len(heap):
             heap, smaller = smaller, heap
@@ -47,20 +47,20 @@ def pruning_alphas(forest: Forest) -> Floats:
         alphas[node] = gained / splits
         heapq.heappush(heap, (-gained / splits, gained, splits))
         heaps[node] = heap
-    for nodes in forest.generations:
-        alphas[nodes] = np.minimum(alphas[nodes], alphas[forest.parent[nodes]])
+    for nodes in trees.generations:
+        alphas[nodes] = np.minimum(alphas[nodes], alphas[trees.parent[nodes]])
     # Rounding joins alphas that differ by float noise alone.
     mantissa, exponent = np.frexp(alphas)
     return np.ldexp(np.floor(mantissa * 2.0**40 + 1e-2) / 2.0**40, exponent)
 
 
-def strongest_splits(tree: Forest) -> Ints:
+def strongest_splits(tree: NodeArrays) -> Ints:
     """The splits that gain, in the order in which pruning would keep them longest."""
     alphas = pruning_alphas(tree)
     # A parent is never weaker than its child, and comes first in a tie.
     return np.argsort(-alphas, kind="stable")[: np.count_nonzero(alphas)]
 
 
-def pruned(forest: Forest, alpha: float) -> Forest:
+def pruned(trees: NodeArrays, alpha: float) -> NodeArrays:
     """Alpha 0 prunes nothing, not even a split that gains nothing."""
-    return forest.cut(pruning_alphas(forest) > alpha) if alpha > 0 else forest
+    return trees.cut(pruning_alphas(trees) > alpha) if alpha > 0 else trees

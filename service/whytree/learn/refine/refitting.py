@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.learn.problem import Problem
 from whytree.learn.refine.thresholds import with_thresholds
 from whytree.model.types import Floats, Ints
 
 
-def refitted(tree: Forest, problem: Problem, rows: Ints) -> Forest:
+def refitted(tree: NodeArrays, problem: Problem, rows: Ints) -> NodeArrays:
     """With the rows' counts, impurities and gains, and each threshold placed in its gap.
 
     Every leaf must have some of the rows.
@@ -48,7 +48,7 @@ def refitted(tree: Forest, problem: Problem, rows: Ints) -> Forest:
     return with_thresholds(counted, problem.features, problem.settings.thresholds)
 
 
-def _shared_gaps(tree: Forest, most_left: Floats, least_right: Floats) -> tuple[Floats, Floats]:
+def _shared_gaps(tree: NodeArrays, most_left: Floats, least_right: Floats) -> tuple[Floats, Floats]:
     """By node, the gap in which its threshold may move without changing which leaves overlap.
 
     So questions that share a threshold share a gap, and the gaps of one feature keep their order.

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.learn.distill.candidates import least_real_rows
-from whytree.learn.distill.teaching import Lesson
-from whytree.learn.engine.trees import Forest
+from whytree.learn.distill.transfer import TransferSet
+from whytree.learn.engine.trees import NodeArrays
 from whytree.learn.refine.estimates import RiskLimits
 from whytree.learn.refine.monotone import ordered_pairs
 from whytree.model.arrays import sum_by
@@ -23,14 +23,16 @@ _SLIVER = 0.0005  # of all that the tree gains, for large files, where noise is 
 _LEAST_KEPT = 0.7  # of each leaf's rows, so that it still stands for the same applicants
 
 
-def rounded(tree: Forest, estimate: Floats, directions: Ints, lesson: Lesson) -> Forest:
+def rounded(
+    tree: NodeArrays, estimate: Floats, directions: Ints, transfer: TransferSet
+) -> NodeArrays:
     """From the root down, each threshold moves to the roundest number that costs only noise.
 
     For 40.348 it tries 40 and 50, then 40 and 45, then 40 and 41, then 40 and 40.5, and so on.
     The rows that change sides are walked to their new leaves, and the first try that leaves them
     about as well predicted wins. A sharp limit, such as a score of 553, fails every rounder try.
     """
-    rounder, problem = _Rounder(tree, estimate, directions, lesson), lesson.problem
+    rounder, problem = _Rounder(tree, estimate, directions, transfer), transfer.problem
     for node in np.flatnonzero(tree.is_split & (tree.threshold < np.inf)).tolist():
         is_settled = rounder.tree.threshold[node] != tree.threshold[node]
         if problem.features[tree.feature[node]].type == "number" and not is_settled:
@@ -56,8 +58,10 @@ def round_neighbours(threshold: float) -> Iterator[tuple[float, float]]:
 class _Rounder:
     """Holds the leaf of each row while the thresholds of `tree` move."""
 
-    def __init__(self, tree: Forest, estimate: Floats, directions: Ints, lesson: Lesson) -> None:
-        problem, rows, least = lesson.problem, lesson.sampled_rows, least_real_rows(lesson)
+    def __init__(
+        self, tree: NodeArrays, estimate: Floats, directions: Ints, transfer: TransferSet
+    ) -> None:
+        problem, rows, least = transfer.problem, transfer.sampled_rows, least_real_rows(transfer)
         self.tree, self.estimate, self.problem, self.rows = tree, estimate, problem, rows
         self.leaf = tree.leaves(problem.data, rows)
         self.target = problem.target[rows]
@@ -66,7 +70,7 @@ class _Rounder:
         sizes = np.bincount(self.leaf, minlength=len(tree))
         self.least_sizes = np.minimum(sizes, np.maximum(_LEAST_KEPT * sizes, least))
         self.pairs = ordered_pairs(tree, problem.data, directions)
-        self.rows_per_sampled = len(lesson.rows) / len(rows)
+        self.rows_per_sampled = len(transfer.rows) / len(rows)
         self.conflicts = self._conflicts(self.leaf)
         everyone = np.arange(len(rows))
         loss = self._losses(everyone, self.leaf).sum()
@@ -97,7 +101,7 @@ class _Rounder:
         sizes = np.bincount(leaf, minlength=len(self.tree))
         return bool((sizes >= self.least_sizes).all()) and self._conflicts(leaf) <= self.conflicts
 
-    def _moved(self, nodes: Bools, threshold: float) -> Forest:
+    def _moved(self, nodes: Bools, threshold: float) -> NodeArrays:
         return replace(self.tree, threshold=np.where(nodes, threshold, self.tree.threshold))
 
     def round(self, feature: int, threshold: float) -> None:

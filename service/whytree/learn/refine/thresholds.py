@@ -6,16 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from whytree.learn.engine.trees import Forest
+from whytree.learn.engine.trees import NodeArrays
 from whytree.model.features import Feature
 from whytree.model.training import ThresholdStyle
 
 
-def with_thresholds(forest: Forest, features: Sequence[Feature], style: ThresholdStyle) -> Forest:
-    threshold = forest.threshold.copy()
-    at = np.flatnonzero(forest.is_split & (threshold < np.inf))
+def with_thresholds(
+    trees: NodeArrays, features: Sequence[Feature], style: ThresholdStyle
+) -> NodeArrays:
+    threshold = trees.threshold.copy()
+    at = np.flatnonzero(trees.is_split & (threshold < np.inf))
     place = {"round": roundest, "midpoint": midpoint, "data": _right_value}[style]
-    gaps = zip(at, forest.feature[at], forest.low[at].tolist(), threshold[at].tolist(), strict=True)
+    gaps = zip(at, trees.feature[at], trees.low[at].tolist(), threshold[at].tolist(), strict=True)
     for node, feature, low, high in gaps:
         chosen = place(low, high)
         for band in features[feature].bands:  # a question must hold for the whole of a band
@@ -23,7 +25,7 @@ def with_thresholds(forest: Forest, features: Sequence[Feature], style: Threshol
                 low = math.nextafter(band.top or math.inf, -math.inf)
                 chosen = place(low, high) if low < high else high
         threshold[node] = chosen + 0.0
-    return replace(forest, threshold=threshold)
+    return replace(trees, threshold=threshold)
 
 
 def _right_value(low: float, high: float) -> float:

@@ -1,4 +1,4 @@
-"""POST /predict. It is plain ASGI, because FastAPI's routing costs more than a decision does."""
+"""Reading a request for one decision, and finding it a lane."""
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -6,14 +6,14 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.types import Receive
 
+from whytree.data.options import checked
 from whytree.errors import InvalidInput
 from whytree.model.types import Text
 from whytree.server.api.bodies import parse_json, read_body
 from whytree.server.api.lanes import Lane
-from whytree.server.api.problems import invalid_fields
 from whytree.server.api.routing import require_to_record
 from whytree.server.service import Service
 from whytree.server.services.access import Caller
@@ -56,10 +56,7 @@ class Predictor:
         self, receive: Receive, headers: Mapping[bytes, bytes], caller: Caller
     ) -> bytes:
         body = await read_body(receive, headers, self._limit)
-        try:
-            sent = PredictRequest.model_validate(parse_json(body))
-        except ValidationError as error:
-            raise invalid_fields(error.errors(), PredictRequest.model_fields) from None
+        sent = checked(PredictRequest, parse_json(body))
         if sent.record:
             require_to_record(caller)
         application = Application(

@@ -52,10 +52,8 @@ class GuardedRoute(APIRoute):
 
 async def _with_checked_json(request: Request) -> Request:
     """FastAPI would read any size, and let the last of two equal keys win."""
-    headers, limit = (
-        dict(request.scope["headers"]),
-        request.app.state.service.settings.max_json_bytes,
-    )
+    headers = dict(request.scope["headers"])
+    limit = request.app.state.service.settings.max_json_bytes
     body = await read_body(request.receive, headers, limit)
     if body:
         parse_json(body)

@@ -13,11 +13,11 @@ from whytree.server.settings import Settings
 
 def run(settings: Settings) -> None:
     with opened(settings.location) as store:  # migrates once, before the workers start
-        if settings.first_key and not access.list_keys(store):
+        if settings.first_key and not store.keys.all():
             with suppress(Conflict):  # another replica got there first, and shows it
                 key = access.create_key(store, "admin", access.ROLES)
                 print(f"The first key, named admin, is shown this once: {key}", flush=True)
-        if not settings.is_loopback and not access.list_keys(store):
+        if not settings.is_loopback and not store.keys.all():
             raise InvalidInput(
                 "key_needed",
                 f"Serving on {settings.host} needs a key. Make one with `whytree keys create NAME "

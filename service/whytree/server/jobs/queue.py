@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import orjson
-
 from whytree.answers import Job
 from whytree.data.files.containers import may_be_packed
 from whytree.errors import Busy, Conflict, Unavailable, WhytreeError
@@ -17,14 +15,13 @@ from whytree.server.jobs.tasks import FILE, OUTPUT, Task, run_in_folder, scratch
 from whytree.server.services.catalog import Catalog
 from whytree.server.settings import Settings
 from whytree.server.storage.batches import KeyTaken
-from whytree.server.storage.clock import SECOND, now
+from whytree.server.storage.clock import now
 from whytree.server.storage.ids import new_job_id
-from whytree.server.storage.jobs import UNFINISHED
+from whytree.server.storage.jobs import server_stopped
 
 _MOST_UPLOADS_OF_A_CALLER = 100
 _SMALL_FILE_BYTES = 128 << 10
 _HEARTBEAT_SECONDS = 0.5
-_LONGEST_SILENCE = 30 * SECOND
 
 
 class Ticket:
@@ -139,7 +136,7 @@ class Jobs:
                         return
             running.result()
         except asyncio.CancelledError:
-            failure = _server_stopped()
+            failure = server_stopped()
         except Exception as error:
             failure = error if isinstance(error, WhytreeError) else unexpected(error)
         finally:
@@ -148,22 +145,13 @@ class Jobs:
             ticket.close()
         if failure:
             with suppress(Unavailable):  # then its silence fails it
-                await asyncio.to_thread(self._fail, task.id, failure)
-
-    def _fail(self, job_id: str, error: WhytreeError) -> None:
-        self.store.jobs.update(job_id, state="failed", error=orjson.dumps(error.problem()).decode())
+                await asyncio.to_thread(jobs.fail, task.id, failure)
 
     def get(self, job_id: str, caller: str) -> Job:
-        row = self.store.jobs.get(job_id, caller)
-        if row.state in UNFINISHED and row.seen_at < now() - _LONGEST_SILENCE:
-            self._fail(job_id, _server_stopped())
-            row = self.store.jobs.get(job_id, caller)
-        result = f"/models/{row.model}" if row.kind == "training" else f"/jobs/{job_id}/result"
-        fields = {
-            "error": row.error and orjson.loads(row.error),
-            "result": result if row.state == "done" else None,
-        }
-        return Job(**row._asdict() | fields)
+        job = self.store.jobs.get(job_id, caller)
+        if job.state == "done":
+            job.result = f"/jobs/{job_id}/result" if job.kind == "batch" else f"/models/{job.model}"
+        return job
 
     def cancel(self, job_id: str, caller: str) -> Job:
         """Whichever replica follows the job sees this at its next beat."""
@@ -196,9 +184,3 @@ def _is_small(file: Path) -> bool:
         return False
     with file.open("rb") as opened:
         return not may_be_packed(opened.read(8))
-
-
-def _server_stopped() -> Unavailable:
-    return Unavailable(
-        "server_stopped", "The server that held the job stopped before it ended. Send it again."
-    )

@@ -8,7 +8,7 @@ from typing import Any
 from whytree.answers import Record
 from whytree.decide.wording import UNKNOWN_VALUE, notice_label
 from whytree.errors import Conflict, InvalidInput
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.server.notices.disclosures import (
     Bureau,
     Form,
@@ -32,7 +32,7 @@ class Grounds:
 
     record: Record
     explanation: Mapping[str, Any]
-    model: Model
+    model: ModelDocument
     settings: NoticeSettings
 
     def facts(self, details: NoticeDetails, form: Form) -> dict[str, object]:

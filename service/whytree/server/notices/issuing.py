@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import orjson
-from sqlalchemy import Row
 
 from whytree.answers import Notice, Record
 from whytree.errors import Conflict, Forbidden, InvalidInput
@@ -22,7 +20,6 @@ from whytree.server.notices.disclosures import (
 from whytree.server.notices.grounds import Grounds
 from whytree.server.notices.rendering import Templates
 from whytree.server.services.records import Records
-from whytree.server.storage.clock import as_datetime
 from whytree.server.storage.preferences import NOTICE_SETTINGS
 
 
@@ -43,8 +40,7 @@ class Notices:
         self.store.preferences.set(NOTICE_SETTINGS, settings.model_dump_json())
 
     def issued(self, decision_id: str) -> list[Notice]:
-        rows = self.store.follow_ups.notices(self.store.decisions.get(decision_id).id)
-        return [_as_notice(row) for row in rows]
+        return self.store.follow_ups.notices(self.store.decisions.get(decision_id).id)
 
     def current(self, decision_id: str, form: Form | None, by: str | None) -> Notice:
         """The last notice of the decision as it now stands. If there is none, `by` issues it."""
@@ -112,8 +108,9 @@ class Notices:
             fields["erased_details"] = details.model_dump_json(
                 exclude_unset=True, exclude=addressee
             )
-        row = self.store.follow_ups.add_notice(record.id, len(issued), fields)
-        return _as_notice(row, **letter) if row else None
+        kept = self.store.follow_ups.add_notice(record.id, len(issued), fields)
+        # Whoever issues it needs the whole letter, even where an erasure lets less be kept.
+        return kept and kept.model_copy(update={"text": text, "html": html})
 
     def _settings_for(self, form: Form | None) -> tuple[NoticeSettings, Form]:
         if (settings := self.settings()) is None:
@@ -141,10 +138,3 @@ def _refuse_unless_declined(record: Record) -> None:
             f"This decision is {state}, so it has no notice. Any issued earlier are at "
             f"/decisions/{record.id}/notices.",
         )
-
-
-def _as_notice(row: Row[Any], **instead: str) -> Notice:
-    fields = row._asdict() | instead
-    return Notice(
-        **fields | {"at": as_datetime(row.at), "details": orjson.loads(fields["details"])}
-    )

@@ -5,10 +5,8 @@ import re
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
 
 from whytree.errors import InvalidInput
-from whytree.server.storage.clock import as_datetime
 from whytree.server.storage.store import Store
 
 ROLES = ("decide", "review", "train", "release", "audit")
@@ -25,14 +23,6 @@ class Caller:
 
 
 LOCAL = Caller("local", frozenset(ROLES))  # whoever calls a service that has no keys
-
-
-@dataclass(frozen=True)
-class KeyFacts:
-    name: str
-    roles: list[str]
-    created_at: datetime
-    revoked_at: datetime | None
 
 
 def key_hash(key: bytes) -> str:
@@ -54,24 +44,8 @@ def create_key(store: Store, name: str, roles: Collection[str]) -> str:
     return key
 
 
-def list_keys(store: Store) -> list[KeyFacts]:
-    return [
-        KeyFacts(
-            row.name,
-            row.roles.split(","),
-            as_datetime(row.created_at),
-            row.revoked_at and as_datetime(row.revoked_at),
-        )
-        for row in store.keys.all()
-    ]
-
-
 def callers_by_hash(store: Store) -> dict[str, Caller] | None:
     """None if no key was ever made. Revoking the last one does not open the service again."""
-    rows = store.keys.all()
-    live = {
-        row.hash: Caller(row.name, frozenset(row.roles.split(",")))
-        for row in rows
-        if not row.revoked_at
-    }
-    return live if rows else None
+    keys = store.keys.all()
+    live = {key.hash: Caller(key.name, frozenset(key.roles)) for key in keys if not key.revoked_at}
+    return live if keys else None

@@ -8,6 +8,7 @@ from whytree.errors import Conflict
 from whytree.server.jobs.scratch import ScratchFolder
 from whytree.server.services import access
 from whytree.server.storage.copying import copy_store, is_empty
+from whytree.server.storage.keys import Key
 from whytree.server.storage.preferences import COPY
 from whytree.server.storage.store import DATABASE_FILE, MODELS_FOLDER, Store, database_at, folder_at
 
@@ -29,9 +30,9 @@ def revoke_key(location: str, name: str) -> None:
     time.sleep(access.KEY_CACHE_SECONDS)
 
 
-def list_keys(location: str) -> list[access.KeyFacts]:
+def list_keys(location: str) -> list[Key]:
     with opened(location) as store:
-        return access.list_keys(store)
+        return store.keys.all()
 
 
 def back_up(location: str, folder: str) -> dict[str, int]:

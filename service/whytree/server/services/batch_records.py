@@ -1,17 +1,16 @@
 """The records of a batch."""
 
-from collections.abc import Iterator, Mapping
-from itertools import repeat
+from collections.abc import Mapping
 
 import numpy as np
 import orjson
 import polars as pl
 
-from whytree.data.applicant_file import (
-    required_column,
-)
-from whytree.model.features import AMOUNT, BLANK, Column, Feature
+from whytree.data.applicant_file import required_column
+from whytree.model.features import Column, Feature
+from whytree.model.levels import AMOUNT, BLANK
 from whytree.score.scored_file import Piece, ScoredFile
+from whytree.server.services.records import new_record
 from whytree.server.storage.batches import Batches
 from whytree.server.storage.ids import batch_ids
 
@@ -19,7 +18,8 @@ from whytree.server.storage.ids import batch_ids
 class Recorder:
     """Writes a file's rows to an open batch, where nobody sees them yet.
 
-    `earlier_ids` has those that were recorded when the same file was first sent, by row.
+    `name` is the model's, as it was asked for. `earlier_ids` has, by row, those that were recorded
+    when the same file was first sent.
     """
 
     def __init__(
@@ -27,10 +27,10 @@ class Recorder:
         batches: Batches,
         task: str,
         caller: str,
-        alias: str | None,
+        name: str,
         earlier_ids: Mapping[int, str],
     ) -> None:
-        self.batches, self.task, self.caller, self.alias = batches, task, caller, alias
+        self.batches, self.task, self.caller, self.name = batches, task, caller, name
         self.earlier_ids = earlier_ids
         self.id_prefix: str | None = None  # until there is a row to write
 
@@ -43,40 +43,30 @@ class Recorder:
             return ids
         model = file.scorer.model.id
         self.id_prefix = self.id_prefix or self.batches.open(self.task, self.caller, model)
-        for at, id_ in zip(new, batch_ids(self.id_prefix, [rows[at] for at in new]), strict=True):
+        new_ids = batch_ids(self.id_prefix, [rows[at] for at in new])
+        for at, id_ in zip(new, new_ids, strict=True):
             ids[at] = id_
-        records = list(self._rows(file, piece, ids))
-        bodies = dict(each.stored for each in piece.explanations if not each.error)
-        self.batches.write(self.id_prefix, [records[at] for at in new], bodies)
-        return ids
-
-    def _rows(
-        self, file: ScoredFile, piece: Piece, ids: list[str | None]
-    ) -> Iterator[tuple[object, ...]]:
-        """An id and the fields of a `DecisionRow`."""
-        part = slice(piece.start, piece.start + len(ids))
-        warnings: list[str | None] = [None] * len(ids)
-        for row, texts in piece.warnings.items():
-            warnings[row] = orjson.dumps(texts).decode()
-        shared = np.array([(each.decision, each.stored[0]) for each in piece.explanations], object)
-        decisions, explanations = shared[piece.which].T.tolist()
-        references = repeat(None) if file.references is None else file.references[part].to_list()
-        no_recourse = no_key = no_hash = repeat(None)
-        return zip(
-            ids,
-            repeat(file.scorer.model.id),
-            repeat(self.alias),
-            repeat(self.caller),
-            references,
-            decisions,
-            explanations,
-            _inputs_json(file, part),
-            no_recourse,
-            warnings,
-            no_key,
-            no_hash,
-            strict=False,
+        part = slice(rows.start, rows.stop)
+        references = (
+            [None] * len(rows) if file.references is None else file.references[part].to_list()
         )
+        inputs = _inputs_json(file, part)
+        explanations = [piece.explanations[each] for each in piece.which.tolist()]
+        records = [
+            new_record(
+                self.name,
+                self.caller,
+                references[at],
+                explanations[at],
+                inputs[at],
+                (),
+                piece.warnings.get(at, ()),
+            )
+            for at in new
+        ]
+        bodies = dict(each.stored for each in piece.explanations if not each.error)
+        self.batches.write(self.id_prefix, new_ids, records, bodies)
+        return ids
 
 
 def _inputs_json(file: ScoredFile, part: slice) -> list[str]:

@@ -4,12 +4,11 @@ import threading
 from collections import OrderedDict
 from weakref import WeakValueDictionary
 
-from whytree.answers import ListedModel, ModelPage
+from whytree.answers import ModelPage
 from whytree.errors import Conflict, InvalidInput, Unavailable, WhytreeError
-from whytree.model.document import Model
+from whytree.model.document import ModelDocument
 from whytree.model.json_form import check_new_model, dump_model, load_model
 from whytree.score.scorer import Scorer
-from whytree.server.storage.clock import as_datetime
 from whytree.server.storage.database import log
 from whytree.server.storage.models import unknown_model
 from whytree.server.storage.store import Store
@@ -64,7 +63,7 @@ class Catalog:
             loaded[model_id] = scorer
         return scorer
 
-    def _read(self, model_id: str) -> Model:
+    def _read(self, model_id: str) -> ModelDocument:
         try:
             model = load_model(self.store.models.document(model_id))
         except InvalidInput as error:
@@ -79,7 +78,7 @@ class Catalog:
             "a backup.",
         )
 
-    def add(self, model: Model, author: str | None) -> None:
+    def add(self, model: ModelDocument, author: str | None) -> None:
         document = dump_model(model)
         if not self.store.models.resolve([model.id]):  # a stored one may be mended at any size
             check_new_model(model, document)
@@ -94,19 +93,8 @@ class Catalog:
                 log.warning("%s", error.detail)
 
     def page(self, limit: int, after: str | None) -> ModelPage:
-        rows, aliases = self.store.models.page(limit + 1, after), self.store.aliases.all()
-        models = [
-            ListedModel.model_validate(
-                dict(row._mapping)
-                | {
-                    "created_at": as_datetime(row.created_at),
-                    "retired_at": row.retired_at and as_datetime(row.retired_at),
-                    "aliases": [name for name, model_id in aliases.items() if model_id == row.id],
-                }
-            )
-            for row in rows[:limit]
-        ]
-        return ModelPage(models=models, next=models[-1].id if len(rows) > limit else None)
+        models = self.store.models.page(limit + 1, after)
+        return ModelPage(models=models[:limit], next=models[-2].id if len(models) > limit else None)
 
     def delete(self, name: str) -> None:
         model_id, batches = self.resolve(name)[0], self.store.batches

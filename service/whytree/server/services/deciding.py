@@ -4,16 +4,14 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import orjson
-from sqlalchemy import Row
 
 from whytree.errors import Conflict, WhytreeError
-from whytree.score.scorer import Json, Scored, Scorer, answer_body
+from whytree.score.scorer import Json, Scored, Scorer
 from whytree.server.services.catalog import Catalog
-from whytree.server.services.records import issued_answer
-from whytree.server.storage.decisions import DecisionRow
+from whytree.server.services.records import issued_answer, new_record
+from whytree.server.storage.decisions import DecisionRow, StoredDecision
 from whytree.server.storage.models import retired_model, unknown_model
 
 _MOST_REMEMBERED = 50_000
@@ -93,13 +91,7 @@ class Decisions:
                         explanations.update([scored.explanation.stored])
                 if application.reference is not None:
                     head["reference"] = application.reference
-                results[at] = answers[at] = answer_body(
-                    head,
-                    scored.explanation.body,
-                    application.features,
-                    scored.recourse,
-                    scored.warnings,
-                )
+                results[at] = answers[at] = scored.answer(head, application.features)
         if rows:
             try:
                 ids = self._record(rows, explanations)
@@ -154,22 +146,15 @@ def key_reused() -> Conflict:
     )
 
 
-def _repeated(row: Row[Any], application: Application) -> Result:
-    return issued_answer(row) if row.request_hash == application.fingerprint() else key_reused()
+def _repeated(first: StoredDecision, application: Application) -> Result:
+    is_the_same = first.row.request_hash == application.fingerprint()
+    return issued_answer(first) if is_the_same else key_reused()
 
 
 def _row(application: Application, scorer: Scorer, scored: Scored) -> DecisionRow:
-    features, model_id, key = application.features, scorer.model.id, application.idempotency_key
-    return DecisionRow(
-        model_id,
-        None if application.model == model_id else application.model,
-        application.caller,
-        application.reference,
-        scored.explanation.decision,
-        scored.explanation.stored[0],
-        orjson.dumps({name: features[name] for name in scorer.names}).decode(),
-        orjson.dumps(scored.recourse).decode() if scored.recourse else None,
-        orjson.dumps(scored.warnings).decode() if scored.warnings else None,
-        key,
-        key and application.fingerprint(),
-    )
+    key = application.idempotency_key
+    inputs = orjson.dumps({name: application.features[name] for name in scorer.names}).decode()
+    return new_record(
+        application.model, application.caller, application.reference, scored.explanation, inputs,
+        scored.recourse, scored.warnings, key, key and application.fingerprint(),
+    )  # fmt: skip

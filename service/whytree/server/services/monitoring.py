@@ -9,8 +9,9 @@ import orjson
 from pydantic import BaseModel, Field
 
 from whytree.evaluate.drift import Stability, bin_counts, stability
-from whytree.model.features import BLANK, UNSEEN, Column
+from whytree.model.features import Column
 from whytree.model.intervals import wilson_interval
+from whytree.model.levels import BLANK, UNSEEN
 from whytree.model.types import Frozen
 from whytree.score.scorer import Scorer
 from whytree.server.services.catalog import Catalog
@@ -101,7 +102,7 @@ def monitor(catalog: Catalog, period: Period) -> Monitoring:
         )
     tests = len(model.training.bins) + 1
     pages = islice(decisions.pages(wanted, newest_first=True), MOST_INPUTS_READ // 1000)
-    inputs = [orjson.loads(row.inputs) for page in pages for row in page if row.inputs]
+    inputs = [orjson.loads(each.row.inputs) for page in pages for each in page if each.row.inputs]
     features, leaf_stability = _features(scorer, inputs, tests)
     shifted = [("The mix of leaves", leaf_stability), *((each.name, each) for each in features)]
     return Monitoring(

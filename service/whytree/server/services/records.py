@@ -2,25 +2,23 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import orjson
 from pydantic import Field, model_validator
-from sqlalchemy import Row
 
-from whytree.answers import Answer, Erasure, Record, RecordPage, Replay, Review
+from whytree.answers import Answer, Erasure, Record, RecordPage, Replay, Review, ReviewReason
 from whytree.errors import Conflict, InvalidInput
 from whytree.export.spreadsheet import csv_lines
 from whytree.model.types import Frozen, Text
-from whytree.score.scorer import Json, answer_body
+from whytree.score.answer_tables import reason_cells
+from whytree.score.scorer import Explanation, Json, answer_body
 from whytree.server.services.catalog import Catalog
-from whytree.server.services.releases import as_release
-from whytree.server.storage.clock import as_datetime
-from whytree.server.storage.ids import time_of
+from whytree.server.storage.decisions import DecisionRow, StoredDecision
 from whytree.server.storage.preferences import LAST_GUESSABLE_ID
 from whytree.server.storage.search import Filter, unknown_decision
 
-__all__ = ["Filter", "NewReview", "Records", "issued_answer"]
+__all__ = ["Filter", "NewReview", "Records", "issued_answer", "new_record"]
 
 _REPLAYED = ("decision", "risk", "prediction", "probabilities", "leaf", "reason", "path")
 _EXPORTED = (
@@ -31,14 +29,11 @@ _EXPORTED = (
 _ERASURE_PATIENCE_SECONDS = 0.5
 
 
-class NewReason(Frozen):
-    text: Text
-    code: Text | None = None
-
-
 class NewReview(Frozen):
     decision: Literal["approved", "declined"]
-    reasons: list[NewReason | Text] = Field([], max_length=20, description="They go on the notice.")
+    reasons: list[ReviewReason | Text] = Field(
+        [], max_length=20, description="They go on the notice."
+    )
     reviewer: Text | None = Field(None, description="The person, where a key is shared.")
     note: Text | None = Field(None, description="For the file; never on the notice.")
     after_review: int | None = Field(
@@ -53,11 +48,39 @@ class NewReview(Frozen):
         return self
 
 
-def issued_answer(row: Row[Any]) -> Json:
-    explanation = orjson.loads(row.body)
+def new_record(
+    name: str,
+    caller: str,
+    reference: str | None,
+    explanation: Explanation,
+    inputs: str,
+    recourse: Sequence[object],
+    warnings: Sequence[str],
+    idempotency_key: str | None = None,
+    request_hash: str | None = None,
+) -> DecisionRow:
+    """For a single decision and a batch's row alike. `name` is the id or alias that was asked."""
+    model = explanation.model.id
+    return DecisionRow(
+        model,
+        None if name == model else name,
+        caller,
+        reference,
+        explanation.decision,
+        explanation.stored[0],
+        inputs,
+        orjson.dumps(recourse).decode() if recourse else None,
+        orjson.dumps(warnings).decode() if warnings else None,
+        idempotency_key,
+        request_hash,
+    )
+
+
+def issued_answer(stored: StoredDecision) -> Json:
+    row, explanation = stored.row, orjson.loads(stored.body)
     for on_notices in ("notice_reasons", "notice_reasons_with_thresholds"):
         explanation.pop(on_notices, None)
-    head = {"id": row.id, "model": row.model} | (
+    head = {"id": stored.id, "model": row.model} | (
         {} if row.reference is None else {"reference": row.reference}
     )
     inputs, recourse, warnings = (
@@ -75,7 +98,7 @@ class Records:
     def get(self, decision_id: str) -> Record:
         record = self._records([self.store.decisions.get(decision_id)])[0]
         if record.alias:
-            moves = [as_release(move) for move in self.store.aliases.history(record.alias)]
+            moves = self.store.aliases.history(record.alias)
             mine = [move for move in moves if move.model == record.model]
             # Clocks differ a little between replicas, so the first such move is the last resort.
             record.release = next((move for move in mine if move.at <= record.at), mine[-1])
@@ -84,7 +107,7 @@ class Records:
     def refuse_if_guessed(self, decision_id: str, caller: str) -> None:
         """To know an id is the right to its record, except where 0.1.0 merely numbered them."""
         is_guessable = decision_id <= self._last_guessable_id
-        if is_guessable and self.store.decisions.get(decision_id).caller != caller:
+        if is_guessable and self.store.decisions.get(decision_id).row.caller != caller:
             raise unknown_decision()
 
     def page(self, wanted: Filter, limit: int, after: str | None) -> RecordPage:
@@ -105,26 +128,27 @@ class Records:
 
     def _csv(self, wanted: Filter) -> Iterator[bytes]:
         yield ",".join(_EXPORTED).encode() + b"\n"
-        for rows in self.store.decisions.pages(wanted, newest_first=False):
-            reviews, erasures = self._follow_ups(rows)
+        for page in self.store.decisions.pages(wanted, newest_first=False):
+            reviews, erasures = self._follow_ups(page)
             bodies = {
                 body: _exported_explanation(orjson.loads(body))
-                for body in {row.body for row in rows}
+                for body in {each.body for each in page}
             }
             lines = []
-            for row in rows:
-                line = row._asdict() | bodies[row.body]
-                line |= {"at": time_of(row.position).isoformat(), "final_decision": row.decision}
-                if erasure := erasures.get(row.id):
+            for id_, row, body, at in page:
+                line = row._asdict() | bodies[body]
+                line |= {"id": id_, "at": at.isoformat(), "final_decision": row.decision}
+                if erasure := erasures.get(id_):
                     line["erased_at"] = erasure.at.isoformat()
-                if own := reviews.get(row.id):
+                if own := reviews.get(id_):
                     line |= _exported_review(own[-1])
                 lines.append(line)
             columns = {name: [line.get(name) for line in lines] for name in _EXPORTED}
             yield ("\n".join(csv_lines(columns)) + "\n").encode()
 
     def replay(self, decision_id: str) -> Replay:
-        row = self.store.decisions.get(decision_id)
+        stored = self.store.decisions.get(decision_id)
+        row = stored.row
         if row.inputs is None:
             raise Conflict(
                 "inputs_erased",
@@ -136,10 +160,7 @@ class Records:
             raise Conflict(
                 "inputs_unreadable", f"The stored inputs cannot be scored: {scored.detail}"
             )
-        issued = issued_answer(row)
-        again = answer_body(
-            {"model": row.model}, scored.explanation.body, inputs, scored.recourse, scored.warnings
-        )
+        issued, again = issued_answer(stored), scored.answer({"model": row.model}, inputs)
         differences = [name for name in _REPLAYED if issued.get(name) != again.get(name)]
         return Replay(
             matches=not differences,
@@ -150,18 +171,16 @@ class Records:
         )
 
     def review(self, decision_id: str, review: NewReview, by: str) -> Review:
-        if self.store.decisions.get(decision_id).decision is None:
+        if self.store.decisions.get(decision_id).row.decision is None:
             raise Conflict("not_a_decision", "Only the answers of decision models can be reviewed.")
         reasons = [
-            NewReason(text=each) if isinstance(each, str) else each for each in review.reasons
+            ReviewReason(text=each) if isinstance(each, str) else each for each in review.reasons
         ]
         fields = review.model_dump(exclude={"after_review"}) | {
             "by": by,
             "reasons": orjson.dumps([each.model_dump() for each in reasons]).decode(),
         }
-        return _as_review(
-            self.store.follow_ups.add_review(decision_id, review.after_review, fields)
-        )
+        return self.store.follow_ups.add_review(decision_id, review.after_review, fields)
 
     def erase(self, decision_id: str, by: str, why: str) -> Record:
         """If it cannot be completed soon, housekeeping completes it."""
@@ -173,41 +192,30 @@ class Records:
         return self.get(decision_id)
 
     def _follow_ups(
-        self, rows: Sequence[Row[Any]]
+        self, page: Sequence[StoredDecision]
     ) -> tuple[dict[str, list[Review]], dict[str, Erasure]]:
-        ids, follow_ups = [row.id for row in rows], self.store.follow_ups
-        reviews: dict[str, list[Review]] = {}
-        for review in follow_ups.reviews(ids):
-            reviews.setdefault(review.decision_id, []).append(_as_review(review))
-        erased = follow_ups.erasures([row.id for row in rows if row.inputs is None])
-        return reviews, {each.decision_id: _as_erasure(each) for each in erased}
+        erased = [each.id for each in page if each.row.inputs is None]
+        follow_ups = self.store.follow_ups
+        return follow_ups.reviews([each.id for each in page]), follow_ups.erasures(erased)
 
-    def _records(self, rows: Sequence[Row[Any]]) -> list[Record]:
-        reviews, erasures = self._follow_ups(rows)
-        return [
-            Record(
-                **issued_answer(row),
-                at=time_of(row.position),
-                caller=row.caller,
-                alias=row.alias,
-                inputs=row.inputs and orjson.loads(row.inputs),
-                final_decision=reviews[row.id][-1].decision if row.id in reviews else row.decision,
-                reviews=reviews.get(row.id, []),
-                erasure=erasures.get(row.id),
+    def _records(self, page: Sequence[StoredDecision]) -> list[Record]:
+        reviews, erasures = self._follow_ups(page)
+        records = []
+        for stored in page:
+            row, own = stored.row, reviews.get(stored.id, [])
+            records.append(
+                Record(
+                    **issued_answer(stored),
+                    at=stored.at,
+                    caller=row.caller,
+                    alias=row.alias,
+                    inputs=row.inputs and orjson.loads(row.inputs),
+                    final_decision=own[-1].decision if own else row.decision,
+                    reviews=own,
+                    erasure=erasures.get(stored.id),
+                )
             )
-            for row in rows
-        ]
-
-
-def _as_review(row: Row[Any]) -> Review:
-    return Review(
-        **row._asdict() | {"at": as_datetime(row.at), "reasons": orjson.loads(row.reasons)}
-    )
-
-
-def _as_erasure(row: Row[Any]) -> Erasure:
-    completed_at = row.completed_at and as_datetime(row.completed_at)
-    return Erasure(at=as_datetime(row.at), by=row.by, why=row.why, completed_at=completed_at)
+        return records
 
 
 def _exported_review(review: Review) -> dict[str, str]:
@@ -226,12 +234,3 @@ def _exported_explanation(body: Json) -> dict[str, str | None]:
         for name in ("risk", "prediction", "leaf", "reason")
     }
     return cells | reason_cells([(reason["text"], reason["code"]) for reason in reasons])
-
-
-def reason_cells(reasons: Sequence[tuple[str, str | None]]) -> dict[str, str | None]:
-    """Texts and codes in matching order, as CSV files show them."""
-    codes = [code or "" for _, code in reasons]
-    return {
-        "principal_reasons": " | ".join(text for text, _ in reasons),
-        "reason_codes": " | ".join(codes) if any(codes) else None,
-    }

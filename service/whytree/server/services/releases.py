@@ -2,23 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
-
-from sqlalchemy import Row
 
 from whytree.answers import Alias, Release
 from whytree.data.names import listed, shown
 from whytree.errors import Conflict, Forbidden, InvalidInput
 from whytree.evaluate.summary import only_decision
-from whytree.model.document import ID_PATTERN, Model
+from whytree.model.document import ID_PATTERN, ModelDocument
 from whytree.model.spelling import text_key
 from whytree.server.services.catalog import Catalog
 from whytree.server.storage.aliases import Move, unknown_alias
-from whytree.server.storage.clock import as_datetime
-
-
-def as_release(move: Row[Any]) -> Release:
-    return Release(**move._asdict() | {"at": as_datetime(move.at)})
 
 
 class Releases:
@@ -37,7 +29,7 @@ class Releases:
         raise unknown_alias(name)
 
     def history(self, name: str) -> list[Release]:
-        return [as_release(move) for move in self.aliases.history(name)]
+        return self.aliases.history(name)
 
     def move(
         self, name: str, model: str, by: str, why: str | None, from_number: int | None, force: bool
@@ -58,7 +50,7 @@ class Releases:
                 )
             move = Move(name, new.id, by, why, forced=misfit is not None)
             try:
-                return as_release(self.aliases.move(move, last.number if last else 0))
+                return self.aliases.move(move, last.number if last else 0)
             except Conflict as error:
                 if error.code != "alias_moved":  # if so, the fit is judged again
                     raise
@@ -74,12 +66,12 @@ class Releases:
             )
         model = self._releasable(last.previous, by)
         move = Move(name, model.id, by, why or "rollback", undoes=last.number)
-        return as_release(self.aliases.move(move, last.number))
+        return self.aliases.move(move, last.number)
 
     def remove(self, name: str, by: str, from_number: int | None) -> None:
         self.aliases.move(Move(name, None, by), from_number)
 
-    def _releasable(self, name: str, by: str) -> Model:
+    def _releasable(self, name: str, by: str) -> ModelDocument:
         scorer = self.catalog.find(name)
         if decision := only_decision(scorer.decider):
             raise Conflict(
@@ -94,7 +86,7 @@ class Releases:
             )
         return scorer.model
 
-    def _misfit(self, new: Model, live_id: str) -> str | None:
+    def _misfit(self, new: ModelDocument, live_id: str) -> str | None:
         try:
             live = self.catalog.load(live_id).model
         except Conflict:
@@ -102,7 +94,7 @@ class Releases:
         return "; ".join(_differences(new, live)) or None
 
 
-def _differences(new: Model, live: Model) -> Iterator[str]:
+def _differences(new: ModelDocument, live: ModelDocument) -> Iterator[str]:
     """Those that would break or mislead a program that was written for the live model."""
     if new.task != live.task:
         yield f"its task is {new.task}, and the live model's is {live.task}"

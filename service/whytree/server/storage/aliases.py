@@ -1,12 +1,12 @@
 """Names that point at models, and the history of their moves."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
+from whytree.answers import Release
 from whytree.errors import Conflict, NotFound
-from whytree.server.storage.clock import now
+from whytree.server.storage.clock import now, with_times
 from whytree.server.storage.database import RELEASES, Database
 from whytree.server.storage.models import refuse_unless_in_service
 from whytree.server.storage.tables import alias_moves, aliases
@@ -30,18 +30,18 @@ class Aliases:
         with self.database.reading() as connection:
             return dict(connection.execute(select(aliases).order_by(aliases.c.name)).all())
 
-    def history(self, name: str) -> list[Row[Any]]:
+    def history(self, name: str) -> list[Release]:
         """Newest first."""
         with self.database.reading() as connection:
             if moves := _moves(connection, name):
                 return moves
         raise unknown_alias(name)
 
-    def last_move(self, name: str, from_number: int | None) -> Row[Any] | None:
+    def last_move(self, name: str, from_number: int | None) -> Release | None:
         with self.database.reading() as connection:
             return _last_move(connection, name, from_number)
 
-    def move(self, move: Move, from_number: int | None = None) -> Row[Any]:
+    def move(self, move: Move, from_number: int | None = None) -> Release:
         with self.database.writing(RELEASES) as connection:
             last = _last_move(connection, move.alias, from_number)
             previous = last.model if last else None
@@ -57,14 +57,14 @@ class Aliases:
             row = insert(alias_moves).values(
                 number=number, at=now(), previous=previous, **asdict(move)
             )
-            return connection.execute(row.returning(alias_moves)).one()
+            return Release(**with_times(connection.execute(row.returning(alias_moves)).one()))
 
 
 def unknown_alias(name: str) -> NotFound:
     return NotFound("unknown_alias", f"There is no alias {name!r}. GET /aliases lists them.")
 
 
-def _last_move(connection: Connection, name: str, from_number: int | None) -> Row[Any] | None:
+def _last_move(connection: Connection, name: str, from_number: int | None) -> Release | None:
     """`from_number` is the move that must still be the last, or 0 if there must be none."""
     last = next(iter(_moves(connection, name, 1)), None)
     number = last.number if last else 0
@@ -81,6 +81,7 @@ def _last_move(connection: Connection, name: str, from_number: int | None) -> Ro
     )
 
 
-def _moves(connection: Connection, name: str, limit: int | None = None) -> list[Row[Any]]:
+def _moves(connection: Connection, name: str, limit: int | None = None) -> list[Release]:
     query = select(alias_moves).where(alias_moves.c.alias == name)
-    return list(connection.execute(query.order_by(alias_moves.c.number.desc()).limit(limit)))
+    rows = connection.execute(query.order_by(alias_moves.c.number.desc()).limit(limit))
+    return [Release(**with_times(row)) for row in rows]

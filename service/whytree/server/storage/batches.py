@@ -9,13 +9,14 @@ reader sees never depends on it.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
 
 from whytree.errors import Unavailable
 from whytree.server.storage.clock import SECOND, now
 from whytree.server.storage.database import RECORDING, RELEASES, Database
+from whytree.server.storage.decisions import DecisionRow, with_ids
 from whytree.server.storage.ids import FIRST_BATCH, batch_position, next_batch_prefix, row_of
 from whytree.server.storage.jobs import end_job, job_cancelled
 from whytree.server.storage.models import refuse_unless_in_service
@@ -44,6 +45,12 @@ class Finished:
     key: BatchKey | None = None
 
 
+class KeyedBatch(NamedTuple):
+    id_prefix: str
+    model: str
+    request_hash: str
+
+
 class KeyTaken(Exception):
     """Another batch with the same idempotency key was recorded first."""
 
@@ -63,9 +70,10 @@ class Batches:
         return id_prefix
 
     def write(
-        self, id_prefix: str, rows: Sequence[Sequence[object]], bodies: Mapping[str, str]
+        self, id_prefix: str, ids: list[str], records: list[DecisionRow], bodies: Mapping[str, str]
     ) -> None:
-        """`rows` are those of `decisions`, and `bodies` their explanations by id."""
+        """`bodies` are their explanations, by id."""
+        rows = with_ids(ids, records)
         self._write_part(id_prefix, explanations, sorted(bodies.items()))
         for start in range(0, len(rows), ROWS_A_COMMIT):
             self._write_part(id_prefix, decisions, rows[start : start + ROWS_A_COMMIT])
@@ -92,7 +100,7 @@ class Batches:
                 connection, finished.id_prefix, state="recorded", position=position, **fields
             )
 
-    def with_key(self, caller: str, key: str) -> list[Row[Any]]:
+    def with_key(self, caller: str, key: str) -> list[KeyedBatch]:
         """Release 0.1.0 could record part of a batch. A second batch then holds the rest."""
         with self.database.reading() as connection:
             return _with_key(connection, caller, key)
@@ -136,9 +144,11 @@ class Batches:
         return True
 
 
-def _with_key(connection: Connection, caller: str, key: str) -> list[Row[Any]]:
-    query = select(batches).where(batches.c.idempotency_key == key, batches.c.caller == caller)
-    return list(connection.execute(query))
+def _with_key(connection: Connection, caller: str, key: str) -> list[KeyedBatch]:
+    query = select(*batches.c[KeyedBatch._fields]).where(
+        batches.c.idempotency_key == key, batches.c.caller == caller
+    )
+    return list(map(KeyedBatch._make, connection.execute(query)))
 
 
 def _change_open_batch(connection: Connection, id_prefix: str, **fields: object) -> None:

@@ -2,6 +2,9 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Row
 
 SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -13,6 +16,13 @@ def now() -> int:
 
 def as_datetime(microseconds: int) -> datetime:
     return _EPOCH + timedelta(microseconds=microseconds)
+
+
+def with_times(row: Row[Any]) -> dict[str, Any]:
+    """A row's fields, with `at` and each `…_at` as a datetime."""
+    fields = row._asdict()
+    times = (name for name in fields if name == "at" or name.endswith("_at"))
+    return fields | {name: fields[name] and as_datetime(fields[name]) for name in times}
 
 
 def as_microseconds(moment: datetime) -> int:

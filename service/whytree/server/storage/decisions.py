@@ -1,15 +1,16 @@
 """The record of decisions, and of what became of the loans."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, delete, exc, func, select
+from sqlalchemy import delete, exc, func, select
 
 from whytree.errors import Unavailable
 from whytree.server.storage import search
 from whytree.server.storage.clock import now
 from whytree.server.storage.database import RECORDING, Database
-from whytree.server.storage.ids import single_ids
+from whytree.server.storage.ids import single_ids, time_of
 from whytree.server.storage.search import Filter
 from whytree.server.storage.tables import decisions, explanations, outcomes
 
@@ -32,6 +33,22 @@ class DecisionRow(NamedTuple):
     request_hash: str | None
 
 
+class StoredDecision(NamedTuple):
+    id: str
+    row: DecisionRow
+    body: str  # its explanation's JSON
+    at: datetime
+
+
+def with_ids(ids: Sequence[str], rows: Sequence[DecisionRow]) -> list[tuple[str | None, ...]]:
+    return [(id_, *row) for id_, row in zip(ids, rows, strict=True)]
+
+
+def _stored(found: Sequence[Any]) -> StoredDecision:
+    id_, *fields, body, position = found
+    return StoredDecision(id_, DecisionRow._make(fields), body, time_of(position))
+
+
 class Decisions:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -41,10 +58,9 @@ class Decisions:
         try:
             with self.database.writing(shared_lock=RECORDING) as connection:
                 ids = single_ids(len(rows))
-                whole = [(id_, *row) for id_, row in zip(ids, rows, strict=True)]
                 # Sorted, so that two writers cannot each wait for the other.
                 self.database.insert_new(connection, explanations, sorted(new_explanations.items()))
-                self.database.insert_new(connection, decisions, whole)
+                self.database.insert_new(connection, decisions, with_ids(ids, rows))
         except exc.IntegrityError:
             raise Unavailable(
                 "model_deleted", "A model was deleted just now, so nothing was decided. Try again."
@@ -56,26 +72,28 @@ class Decisions:
         with self.database.writing(RECORDING):
             pass
 
-    def by_keys(self, keys: Collection[str]) -> dict[tuple[str, str], Row[Any]]:
+    def by_keys(self, keys: Collection[str]) -> dict[tuple[str, str], StoredDecision]:
         """By (caller, idempotency key)."""
         query = search.SINGLE_RECORDS.where(decisions.c.idempotency_key.in_(keys))
         with self.database.reading() as connection:
-            return {(row.caller, row.idempotency_key): row for row in connection.execute(query)}
+            return {
+                (row.caller, row.idempotency_key): _stored(row) for row in connection.execute(query)
+            }
 
-    def get(self, decision_id: str) -> Row[Any]:
+    def get(self, decision_id: str) -> StoredDecision:
         with self.database.reading() as connection:
-            return search.find(connection, decision_id)
+            return _stored(search.find(connection, decision_id))
 
     def page(
         self, wanted: Filter, limit: int, after: str | None, newest_first: bool = True
-    ) -> list[Row[Any]]:
+    ) -> list[StoredDecision]:
         with self.database.snapshot() as connection:
             self.database.read_in_index_order(connection)
-            return search.page(connection, wanted, limit, after, newest_first)
+            return list(map(_stored, search.page(connection, wanted, limit, after, newest_first)))
 
     def pages(
         self, wanted: Filter, newest_first: bool, size: int = 1000
-    ) -> Iterator[list[Row[Any]]]:
+    ) -> Iterator[list[StoredDecision]]:
         """No transaction stays open between pages."""
         after = None
         while page := self.page(wanted, size, after, newest_first):

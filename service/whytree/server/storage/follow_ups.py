@@ -3,10 +3,12 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Row, Table, exists, func, insert, select, update
 
+from whytree.answers import Erasure, Notice, Review
 from whytree.errors import Conflict
-from whytree.server.storage.clock import now
+from whytree.server.storage.clock import now, with_times
 from whytree.server.storage.database import Database
 from whytree.server.storage.tables import decisions, erasures, notices, reviews
 
@@ -15,18 +17,22 @@ class FollowUps:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def reviews(self, decision_ids: Collection[str]) -> list[Row[Any]]:
-        return self._of(reviews, decision_ids)
+    def reviews(self, decision_ids: Collection[str]) -> dict[str, list[Review]]:
+        found: dict[str, list[Review]] = {}
+        for row in self._of(reviews, decision_ids):
+            found.setdefault(row.decision_id, []).append(_as_review(row))
+        return found
 
-    def notices(self, decision_id: str) -> list[Row[Any]]:
-        return self._of(notices, [decision_id])
+    def notices(self, decision_id: str) -> list[Notice]:
+        return [_as_notice(row) for row in self._of(notices, [decision_id])]
 
-    def erasures(self, decision_ids: Collection[str]) -> list[Row[Any]]:
-        return self._of(erasures, decision_ids)
+    def erasures(self, decision_ids: Collection[str]) -> dict[str, Erasure]:
+        rows = self._of(erasures, decision_ids)
+        return {row.decision_id: Erasure(**with_times(row)) for row in rows}
 
     def add_review(
         self, decision_id: str, after_review: int | None, fields: Mapping[str, object]
-    ) -> Row[Any]:
+    ) -> Review:
         """`after_review` is the number of the review that must still be the last, or 0 for none."""
         with self.database.writing(decision_id) as connection:
             last = _last_number(connection, reviews, decision_id)
@@ -36,11 +42,11 @@ class FollowUps:
                     f"This decision has {last} review(s), and `after_review` was {after_review}. "
                     f"Read the record; to overrule it, send `after_review={last}`.",
                 )
-            return _append(connection, reviews, decision_id, last + 1, fields)
+            return _as_review(_append(connection, reviews, decision_id, last + 1, fields))
 
     def add_notice(
         self, decision_id: str, after_notice: int, fields: Mapping[str, object]
-    ) -> Row[Any] | None:
+    ) -> Notice | None:
         """None if a review or a notice came while this one was being written.
 
         The notice of an erased record is kept without its addressee from the start.
@@ -54,7 +60,7 @@ class FollowUps:
             )
             if is_erased and fields.get("erased_text"):
                 fields = {**fields, **_without_addressee(fields)}
-            return _append(connection, notices, decision_id, after_notice + 1, fields)
+            return _as_notice(_append(connection, notices, decision_id, after_notice + 1, fields))
 
     def erase(self, decision_id: str, by: str, why: str) -> None:
         """A repeat keeps the first request on file."""
@@ -92,6 +98,14 @@ class FollowUps:
         query = select(table).where(table.c.decision_id.in_(decision_ids))
         with self.database.reading() as connection:
             return list(connection.execute(query.order_by(*table.primary_key)))
+
+
+def _as_review(row: Row[Any]) -> Review:
+    return Review(**with_times(row) | {"reasons": orjson.loads(row.reasons)})
+
+
+def _as_notice(row: Row[Any]) -> Notice:
+    return Notice(**with_times(row) | {"details": orjson.loads(row.details)})
 
 
 def _without_addressee(notice: Any) -> dict[str, object]:

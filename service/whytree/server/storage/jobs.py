@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
+import orjson
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from whytree.errors import Conflict, NotFound
+from whytree.answers import Job
+from whytree.errors import Conflict, NotFound, Unavailable, WhytreeError
 from whytree.server.storage.clock import SECOND, now
 from whytree.server.storage.database import Database
 from whytree.server.storage.tables import job_outputs, jobs
 
 UNFINISHED = ("queued", "running")
 KEPT_DAYS = 7
+_LONGEST_SILENCE = 30 * SECOND
 _PART_BYTES = 4 << 20
 
 
@@ -25,12 +27,18 @@ class Jobs:
             row = (job_id, kind, caller, "queued", "waiting", 0.0, now(), None, None)
             connection.execute(insert(jobs).values(row))
 
-    def get(self, job_id: str, caller: str) -> Row[Any]:
+    def get(self, job_id: str, caller: str) -> Job:
         """To anyone but its caller, a job does not exist."""
         query = select(jobs).where(jobs.c.id == job_id, jobs.c.caller == caller, ~_is_expired())
-        if row := self.database.first(query):
-            return row
-        raise _unknown_job()
+        if (row := self.database.first(query)) is None:
+            raise _unknown_job()
+        if row.state in UNFINISHED and row.seen_at < now() - _LONGEST_SILENCE:
+            self.fail(job_id, server_stopped())
+            return self.get(job_id, caller)
+        return Job(**row._asdict() | {"error": row.error and orjson.loads(row.error)}, result=None)
+
+    def fail(self, job_id: str, error: WhytreeError) -> None:
+        self.update(job_id, state="failed", error=orjson.dumps(error.problem()).decode())
 
     def update(self, job_id: str, **fields: object) -> bool:
         """False if the job has already ended, which nothing can undo."""
@@ -72,6 +80,12 @@ class Jobs:
 def end_job(connection: Connection, job_id: str, model: str | None) -> bool:
     done = {"state": "done", "stage": "done", "progress": 1.0}
     return _update(connection, job_id, **done, model=model, seen_at=now())
+
+
+def server_stopped() -> Unavailable:
+    return Unavailable(
+        "server_stopped", "The server that held the job stopped before it ended. Send it again."
+    )
 
 
 def job_cancelled() -> Conflict:

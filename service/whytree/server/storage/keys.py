@@ -1,22 +1,33 @@
 """API keys. Only their hashes are stored."""
 
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import Row, exc, insert, select, update
+from sqlalchemy import exc, insert, select, update
 
 from whytree.errors import Conflict, NotFound
-from whytree.server.storage.clock import now
+from whytree.server.storage.clock import now, with_times
 from whytree.server.storage.database import Database
 from whytree.server.storage.tables import keys
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    hash: str
+    roles: list[str]
+    created_at: datetime
+    revoked_at: datetime | None
 
 
 class Keys:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def all(self) -> list[Row[Any]]:
+    def all(self) -> list[Key]:
         with self.database.reading() as connection:
-            return list(connection.execute(select(keys).order_by(keys.c.name)))
+            rows = connection.execute(select(keys).order_by(keys.c.name))
+            return [Key(**with_times(row) | {"roles": row.roles.split(",")}) for row in rows]
 
     def add(self, name: str, hash_: str, roles: str) -> None:
         try:

@@ -19,9 +19,10 @@ from sqlalchemy import (
     update,
 )
 
+from whytree.answers import ListedModel
 from whytree.errors import Conflict, NotFound
-from whytree.model.document import ID_PATTERN, Model
-from whytree.server.storage.clock import now
+from whytree.model.document import ID_PATTERN, ModelDocument
+from whytree.server.storage.clock import now, with_times
 from whytree.server.storage.database import RELEASES, Database, log, store_unavailable
 from whytree.server.storage.ids import FIRST_BATCH
 from whytree.server.storage.tables import aliases, batches, decisions, model_authors, models
@@ -40,7 +41,7 @@ class Models:
     def __init__(self, database: Database, folder: Path | None) -> None:
         self.database, self.folder = database, folder
 
-    def add(self, model: Model, document: bytes, author: str | None) -> None:
+    def add(self, model: ModelDocument, document: bytes, author: str | None) -> None:
         """Adding a model again changes nothing, but for mending a damaged copy."""
         row = {
             "id": model.id,
@@ -95,7 +96,7 @@ class Models:
             found = [row for name in names for row in connection.execute(_RESOLVE, {"name": name})]
         return {name: (model_id, retired_at is not None) for name, model_id, retired_at in found}
 
-    def page(self, limit: int, after: str | None) -> list[Row[Any]]:
+    def page(self, limit: int, after: str | None) -> list[ListedModel]:
         """Newest first."""
         query = (
             select(*_FACTS).order_by(models.c.created_at.desc(), models.c.id.desc()).limit(limit)
@@ -105,7 +106,13 @@ class Models:
                 time = facts(connection, after).created_at
                 earlier = (models.c.created_at == time) & (models.c.id < after)
                 query = query.where((models.c.created_at < time) | earlier)
-            return list(connection.execute(query))
+            names = connection.execute(select(aliases).order_by(aliases.c.name)).all()
+            return [
+                ListedModel(
+                    **with_times(row), aliases=[name for name, id_ in names if id_ == row.id]
+                )
+                for row in connection.execute(query)
+            ]
 
     def authors(self, model_id: str) -> set[str]:
         with self.database.reading() as connection:

@@ -8,9 +8,10 @@ from fastapi import Body, Query, Request, Response
 from whytree.answers import Check, ModelPage, ModelSummary
 from whytree.data.inspection import Inspection
 from whytree.data.options import ReadingOptions
-from whytree.evaluate import summary
 from whytree.evaluate.checks import checks_of
-from whytree.evaluate.report import Report
+from whytree.evaluate.report import Report, report_of
+from whytree.evaluate.summary import summarise
+from whytree.export import ExportFormat, export
 from whytree.learn.options import TrainingOptions
 from whytree.learn.revisions import Revision
 from whytree.model.json_form import MAX_MODEL_BYTES
@@ -95,7 +96,7 @@ def list_models(
 
 @router.get("/models/{model}", openapi_extra=roles())
 def get_model(model: ModelName, service: TheService) -> ModelSummary:
-    return summary.summarise(service.catalog.find(model).decider)
+    return summarise(service.catalog.find(model).decider)
 
 
 @router.delete(
@@ -108,7 +109,7 @@ def delete_model(model: ModelName, service: TheService) -> None:
 
 @router.get("/models/{model}/report", openapi_extra=roles())
 def get_report(model: ModelName, service: TheService) -> Report:
-    return summary.report(service.catalog.find(model).decider)
+    return report_of(service.catalog.find(model).decider)
 
 
 @router.get("/models/{model}/checks", openapi_extra=roles())
@@ -123,11 +124,9 @@ def get_checks(model: ModelName, service: TheService) -> list[Check]:
     responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
     openapi_extra=roles(),
 )
-def export_model(
-    model: ModelName, service: TheService, format: summary.ExportFormat = "json"
-) -> Response:
+def export_model(model: ModelName, service: TheService, format: ExportFormat = "json") -> Response:
     """What a format cannot express is refused with 422."""
-    exported = summary.export(service.catalog.find(model).decider, format)
+    exported = export(service.catalog.find(model).decider, format)
     return Response(exported, media_type=_MEDIA_TYPES[format], headers=INERT)
 
 

@@ -1,8 +1,6 @@
 """Deciding on applicants."""
 
-from typing import Annotated
-
-from fastapi import Body, Request, Response
+from fastapi import Request, Response
 
 from whytree.answers import Answer
 from whytree.server.api import examples
@@ -20,20 +18,30 @@ _KEY = {
     "description": "Makes a retry return the first answer.",
     "schema": {"type": "string", "minLength": 1, "maxLength": 255},
 }
+_PREDICT_BODY = {
+    "required": True,
+    "content": {
+        "application/json": {
+            "schema": PredictRequest.model_json_schema() | {"examples": [examples.PREDICT_REQUEST]}
+        }
+    },
+}
 
 
 @router.post(
     "/predict",
     response_model=Answer,
     responses={200: {"content": {"application/json": {"example": examples.PREDICT_ANSWER}}}},
-    openapi_extra=roles(parameters=[_KEY]),
+    openapi_extra=roles(requestBody=_PREDICT_BODY, parameters=[_KEY]),
 )
-def predict(sent: Annotated[PredictRequest, Body(examples=[examples.PREDICT_REQUEST])]) -> None:
+async def predict(request: Request) -> Response:
     """A decision with its path, principal reasons and recourse, recorded before it is answered.
 
     To record needs the role `decide`. Any key may ask a what-if.
     """
-    raise AssertionError("the gate answers this route; it is here to be described")
+    predictor, scope = request.app.state.predictor, request.scope
+    answer = await predictor.answer(request.receive, dict(scope["headers"]), scope["caller"])
+    return Response(answer, media_type="application/json")
 
 
 @router.post(
