@@ -1,0 +1,143 @@
+"""Whytree in your own process. The service calls the same functions, so both give the same ids.
+
+model = whytree.fit("loans.csv", "defaulted", max_leaves=8)
+model.decide({"income": 28000, "housing": "rent"}).decision
+"""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whytree.answers import Answer, Check, ModelSummary
+from whytree.applicants import Applicant, plain_values
+from whytree.data.files import Source
+from whytree.data.files.containers import unpacked
+from whytree.data.frames import as_polars, is_pandas
+from whytree.data.options import ApplicantOptions, checked
+from whytree.errors import InvalidInput, unreadable_file
+from whytree.evaluate.checks import checks_of
+from whytree.evaluate.report import report_of
+from whytree.evaluate.summary import summarise
+from whytree.export import ExportFormat, export
+from whytree.export.svg import MOST_LEAVES
+from whytree.forks import fork_safe
+from whytree.learn.fit import train
+from whytree.learn.options import TrainingOptions
+from whytree.learn.revisions import Revision, revise
+from whytree.model.document import ModelDocument
+from whytree.model.json_form import dump_model, load_model
+from whytree.model.routing import Values
+from whytree.model.types import Floats
+from whytree.score.answer_tables import answer_frame
+from whytree.score.scored_file import ScoredFile
+from whytree.score.scorer import Scorer
+
+Table = Any  # a path, the bytes of a file, or a pandas or polars frame
+File = str | os.PathLike[str]
+
+
+class Model:
+    """A fitted tree. It never changes, and any number of threads may use it."""
+
+    def __init__(self, document: ModelDocument) -> None:
+        self._document, self._scorer = document, Scorer(document)
+
+    @property
+    def id(self) -> str:
+        return self._document.id
+
+    @cached_property
+    def summary(self) -> ModelSummary:
+        """Its rules, inputs, metrics and warnings, as the service gives them."""
+        return summarise(self._scorer.decider)
+
+    def decide(self, applicant: Applicant) -> Answer:
+        """The decision, its path, its reasons and its recourse. Nothing is recorded."""
+        features = plain_values(applicant)
+        (scored,) = self._scorer.score([features])
+        if isinstance(scored, InvalidInput):
+            raise scored
+        return Answer(**scored.answer({"model": self.id}, features))
+
+    @fork_safe
+    def decide_all(self, table: Table, **options: object) -> Any:
+        """One row for each applicant. A pandas frame gives one with its index; all else polars."""
+        file = ScoredFile(self._scorer, _source(table), checked(ApplicantOptions, options))
+        return answer_frame(file, like=table if is_pandas(table) else None)
+
+    @fork_safe
+    def estimates(self, table: Table) -> Floats:
+        """(rows, labels or 1): the tree's shares or amount, before any policy.
+
+        Where a question cannot judge a value, they are those of all the rows that it was asked of.
+        """
+        file = ScoredFile(self._scorer, _source(table), ApplicantOptions())
+        if file.applicants.errors:
+            row, error = min(file.applicants.errors.items())
+            raise InvalidInput(error.code, f"Row {row + 1}: {error.detail}")
+        router = self._scorer.decider.router
+        node = router.walk(router.cells(Values.of(file.applicants.columns, file.applicants.count)))
+        return np.array([each.value for each in self._document.nodes])[node]
+
+    def report(self) -> dict[str, Any]:
+        return report_of(self._scorer.decider).model_dump(mode="json", by_alias=True)
+
+    def checks(self) -> list[Check]:
+        """What to look at before a release, the gravest first."""
+        return checks_of(self._scorer.decider)
+
+    def export(self, format: ExportFormat = "json") -> str:
+        return export(self._scorer.decider, format).decode()
+
+    def revise(self, **revision: object) -> "Model":
+        """A new model from the same tree, with another policy or wording."""
+        return Model(revise(self._document, checked(Revision, revision)))
+
+    def save(self, path: File) -> None:
+        Path(path).write_bytes(dump_model(self._document))
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        """A pickle carries the JSON, so it outlives a release as a saved model does."""
+        return load, (dump_model(self._document),)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        model = self._document
+        shape = f"{model.task} on {model.target!r}, {len(model.leaves)} leaves"
+        return f"<whytree.Model {self.id}: {shape}>"
+
+    def _repr_svg_(self) -> str | None:
+        return self.export("svg") if len(self._document.leaves) <= MOST_LEAVES else None
+
+
+@fork_safe
+def fit(table: Table, target: str, *, test_file: Table = None, **options: object) -> Model:
+    """`options` are those of docs/training.md. The table is not changed."""
+    settled = checked(TrainingOptions, {"target": target, **options})
+    return Model(train(_source(table), settled, None if test_file is None else _source(test_file)))
+
+
+def load(file: File | bytes) -> Model:
+    """A model that was saved or exported. All of it is checked, and so is its id."""
+    return Model(load_model(_read(file)))
+
+
+def _source(table: Table) -> Source:
+    if isinstance(table, str | bytes | os.PathLike):
+        return unpacked(_read(table))
+    return as_polars(table)
+
+
+def _read(file: File | bytes) -> bytes:
+    try:
+        return file if isinstance(file, bytes) else Path(file).expanduser().read_bytes()
+    except OSError as error:
+        raise unreadable_file(error) from None
