@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/.runtime
 	$(BIN)/whytree serve
 
+# `make test TIER=unit` runs one tier.
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest tests/$(TIER)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

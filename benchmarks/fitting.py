@@ -11,7 +11,8 @@ from whytree.learn.engine.binning import Binned
 from whytree.learn.engine.criteria import make_criterion
 from whytree.learn.engine.growing import Limits, grow
 from whytree.learn.engine.samples import Sample
-from whytree.model.features import AMOUNT, BLANK, Column
+from whytree.model.features import Column
+from whytree.model.levels import AMOUNT, BLANK
 from whytree.model.nodes import MAX_DEPTH
 
 

@@ -17,6 +17,13 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def library():
+    from tests.in_process import InProcess
+
+    return InProcess()
+
+
+@pytest.fixture(scope="session")
 def loans(server):
     return server.train_loans()
 

@@ -111,7 +111,20 @@ def refused(response, status, *words):
     return problem["code"]
 
 
-class Server(httpx.Client):
+class Lender:
+    """What a test does alike through a server and through the library."""
+
+    def train(self, data, target="y", **options):
+        return ok(self.try_training(data, target, **options))
+
+    def train_loans(self, **options):
+        return self.train(LOANS, "defaulted", **{"max_depth": 4, "min_leaf_rows": 20} | options)
+
+    def predict(self, model, features, **fields):
+        return ok(self.try_predicting(model, features, **fields))
+
+
+class Server(Lender, httpx.Client):
     """`whytree serve` in a process of its own, and a client for it."""
 
     def __init__(self, folder, command=(BIN / "whytree", "serve"), **settings):
@@ -178,14 +191,6 @@ class Server(httpx.Client):
     def try_training(self, data, target="y", **options):
         return self.upload("/models", data, target=target, **{"method": "cart"} | options)
 
-    def train(self, data, target="y", **options):
-        response = self.try_training(data, target, **options)
-        assert response.status_code == 201, response.text
-        return response.json()
-
-    def train_loans(self, **options):
-        return self.train(LOANS, "defaulted", **{"max_depth": 4, "min_leaf_rows": 20} | options)
-
     def own_model(self, **revision):
         """One that no other test has."""
         return self.revise(self.train_loans(), cutoff=next(_CUTOFFS) / 10_000, **revision)
@@ -222,9 +227,6 @@ class Server(httpx.Client):
         return self.post(
             "/predict", json={"model": name, "features": features, **fields}, headers=headers
         )
-
-    def predict(self, model, features, **fields):
-        return ok(self.try_predicting(model, features, **fields))
 
     def batch(self, model, data, **fields):
         return rows_of(

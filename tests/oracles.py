@@ -4,7 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from whytree.model.features import AMOUNT, Column
+from whytree.model.features import Column
+from whytree.model.levels import AMOUNT
 
 
 def weighted_impurity(criterion, target, weights):

@@ -4,10 +4,22 @@ from pathlib import Path
 
 import pytest
 
+from tests import generated
+
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+GENERATED = {
+    "iris": generated.iris,
+    "awkward book": lambda: generated.awkward_book(12_000),
+    "banded book": lambda: generated.awkward_book(bands=True),
+}
+
+
 def shared_file(name):
+    """Or a generated table that stands beside the real ones in a test's cases."""
+    if name in GENERATED:
+        return GENERATED[name]()
     path = FOLDER / name
     if not path.exists():
         pytest.skip(f"{name} is not in ../shared/data")
@@ -29,9 +41,7 @@ FILES = {
     "lendingclub_2019q1_titled.csv": ("grade", {}, 500),
     "loan_approval_spaces.csv": ("loan_status", {}, 4269),
     "loan_approval_currency.csv": ("loan_status", {}, 4192),
-    "iris.csv": ("species", {}, 150),
-    "three_classes_train.csv": ("y", {}, 160),
-    "three_classes_test.csv": ("y", {}, 40),
-    "line_train.csv": ("y", {}, 160),
-    "line_test.csv": ("y", {}, 40),
+    "iris": ("species", {}, 150),
+    "awkward book": ("bad", {}, 12_000),
+    "banded book": ("bad", {}, 4000),
 }

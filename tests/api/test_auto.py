@@ -116,7 +116,8 @@ def test_a_handful_of_rows_still_trains(server, rows):
 
 
 @pytest.mark.parametrize(
-    ("name", "target"), [("hmeq.csv", "BAD"), ("heloc.csv", "RiskPerformance")]
+    ("name", "target"),
+    [("awkward book", "bad"), ("hmeq.csv", "BAD"), ("heloc.csv", "RiskPerformance")],
 )
 def test_real_risks_are_calibrated_and_every_recourse_is_approved(server, name, target):
     data = shared_file(name)

@@ -35,7 +35,12 @@ def test_the_same_rows_give_the_same_answers_from_every_container(server, loans,
 @pytest.mark.parametrize("kind", ["parquet", "xlsx"])
 @pytest.mark.parametrize(
     ("name", "target"),
-    [("hmeq.csv", "BAD"), ("hmda_modern_sample.csv", "approved"), ("iris.csv", "species")],
+    [
+        ("hmeq.csv", "BAD"),
+        ("hmda_modern_sample.csv", "approved"),
+        ("iris", "species"),
+        ("banded book", "bad"),
+    ],
 )
 def test_real_files_give_the_same_model(server, kind, name, target):
     data = b"\n".join(shared_file(name).splitlines()[:3000])

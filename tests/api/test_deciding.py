@@ -215,6 +215,7 @@ def test_a_batch_and_single_requests_give_the_same_answers(server, loans):
 @pytest.mark.parametrize(
     ("name", "target", "options"),
     [
+        ("banded book", "bad", {}),
         ("hmeq.csv", "BAD", {}),
         ("taiwan_default.csv", "default payment next month", {}),
         ("hmda_modern_sample.csv", "approved", {"max_depth": 6}),

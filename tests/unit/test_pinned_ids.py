@@ -8,10 +8,9 @@ import hashlib
 import numpy as np
 import pytest
 
+import whytree
 from tests import generated
 from tests.live import LOANS
-from whytree.learn.fit import train
-from whytree.learn.options import TrainingOptions
 
 BOOK, BANDED = generated.awkward_book(1500), generated.awkward_book(1500, bands=True)
 THREE_CLASSES, TEST_FILE = generated.three_classes()
@@ -63,14 +62,9 @@ def arithmetic():
     return hashlib.sha256(b"".join(each.tobytes() for each in results)).hexdigest()[:12]
 
 
-def trained(data, target, options):
-    options = dict(options)
-    test_file = options.pop("test_file", None)
-    return train(data, TrainingOptions(target=target, **options), test_file)
-
-
 @pytest.mark.parametrize("pinned", PINNED)
 def test_training_gives_the_pinned_id(pinned):
     if arithmetic() != ARITHMETIC:
         pytest.skip("this machine rounds otherwise than the one on which the ids were pinned")
-    assert trained(*PINNED[pinned]).id == pinned
+    data, target, options = PINNED[pinned]
+    assert whytree.fit(data, target, **options).id == pinned

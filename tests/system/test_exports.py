@@ -10,6 +10,7 @@ import numpy as np
 import psycopg
 import pytest
 
+from tests.generated import awkward_book
 from tests.live import APPROVED, LOANS, ROOT, Server, as_csv, ok, refused, rows_of
 from tests.shared_data import shared_file
 
@@ -30,6 +31,10 @@ def nasty_file():
     return as_csv([NASTY[0], NASTY[2], "y"], rows)
 
 
+MEANINGS = {
+    "score": {"special": {"-9": "no credit file", "-8": "never seen in training"}},
+    "months_since_inquiry": {"special": {"-7": "no inquiry"}},
+}
 ORDERED = {"grade": {"order": ["a", "b", "c"]}}
 
 
@@ -49,21 +54,12 @@ def coded_file():
 
 CASES = {
     "knock-outs": lambda: (LOANS, "defaulted", {"max_depth": 6, "refer_from": 0.2}),
-    "hmeq": lambda: (shared_file("hmeq.csv"), "BAD", {"max_depth": 7}),
-    "special codes": lambda: (
-        shared_file("heloc.csv"),
-        "RiskPerformance",
-        {
-            "max_depth": 5,
-            "columns": {
-                name: {"special": {"-7": "a", "-8": "b", "-9": "c"}}
-                for name in ("ExternalRiskEstimate", "MSinceMostRecentInqexcl7days")
-            },
-        },
-    ),
-    "unstated values": lambda: (shared_file("hmeq.csv"), "BAD", {"method": "auto"}),
+    "blanks": lambda: (awkward_book(), "bad", {"max_depth": 7}),
+    "special codes": lambda: (awkward_book(), "bad", {"max_depth": 5, "columns": MEANINGS}),
+    "unstated values": lambda: (awkward_book(), "bad", {"method": "auto"}),
     "codes": lambda: (coded_file(), "y", {"adverse": "1", "method": "auto", "columns": ORDERED}),
-    "bands": lambda: (shared_file("hmda_modern_sample.csv"), "approved", {"max_depth": 6}),
+    "bands": lambda: (awkward_book(bands=True), "bad", {"max_depth": 6}),
+    "hmeq": lambda: (shared_file("hmeq.csv"), "BAD", {"method": "auto"}),
     "classes": lambda: (LOANS, "housing", {"max_depth": 4}),
     "regression": lambda: (LOANS, "debt_ratio", {"max_depth": 4}),
     "markup": lambda: (nasty_file(), "y", {"adverse": "1"}),

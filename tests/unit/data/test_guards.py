@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.live import LOANS, ROOT, as_csv, ok, refused
-from tests.shared_data import FILES, shared_file
+from tests.live import ROOT, as_csv, refused
 from whytree.data.guards.protected import ATTRIBUTES
 from whytree.data.guards.vocabulary import languages
 from whytree.data.options import ReadingOptions
@@ -78,7 +77,7 @@ PROTECTED = {
         ("PŁEĆ", [1, 2]), ("Пол", [1, 2]), ("客户性别", [1, 2]), ("성별", [1, 2]),
         ("x", ["Femenino", "Masculino"]), ("x", ["Homme", "Femme"]), ("x", ["男", "女"]),
         ("x", ["männlich", "weiblich"]), ("x", ["Mr.", "Mrs."]),
-        ("income_source", ["Working", "Student", "Business", "Maternity leave"]),
+        ("income_source", ["Working", "CandidateTree", "Business", "Maternity leave"]),
     ],
     "race or colour": [
         ("black", YES_NO), ("afam", YES_NO), ("pct_black", SMALL), ("raça", [1, 2]),
@@ -215,57 +214,8 @@ def test_what_a_model_may_use(name, excluded):
     assert {each.name for each in training.excluded} == excluded
 
 
-def test_allow_overrides_a_guard_and_the_model_records_it(server):
+def test_allow_overrides_a_guard_and_the_model_records_it(library):
     data = as_csv("age,y", [(20, 1), (40, 0)])
-    refused(server.try_training(data, adverse="1"), 422, "protected", "`allow`")
-    model = server.train(data, adverse="1", allow="AGE")
+    refused(library.try_training(data, adverse="1"), 422, "protected", "`allow`")
+    model = library.train(data, adverse="1", allow="AGE")
     assert (model["excluded"], [each["name"] for each in model["allowed"]]) == ([], ["age"])
-
-
-@pytest.mark.parametrize(
-    ("name", "excluded", "warned"),
-    [
-        ("german_credit.csv", {"age", "personal_status", "foreign_worker"}, None),
-        ("taiwan_default.csv", {"ID", "SEX", "MARRIAGE", "AGE"}, None),
-        (
-            "hmda_modern_sample.csv",
-            {"applicant_race-1", "applicant_sex", "applicant_age"},
-            "Exempt",
-        ),
-        ("hmeq.csv", set(), None),
-        ("lendingclub_2007_2011.csv", set(), "zip_code"),
-        ("loan_approval_spaces.csv", {"loan_id"}, "cibil_score"),
-        (
-            "lendingclub_2019q1_titled.csv",
-            {"id", "member_id", "emp_title", "issue_d", "pymnt_plan", "sub_grade", "int_rate"},
-            "footer",
-        ),
-    ],
-)
-def test_guards_on_real_files(name, excluded, warned):
-    training = read_training_file(shared_file(name), ReadingOptions(target=FILES[name][0]))
-    assert {each.name for each in training.excluded} == excluded
-    assert warned in " ".join(training.rows.warnings) if warned else not training.rows.warnings
-
-
-def test_inspection_is_a_dry_run(server):
-    before = ok(server.get("/models"))
-    found = ok(server.upload("/datasets/inspect", LOANS, target="defaulted"))
-    columns = {column["name"]: column for column in found["columns"]}
-    assert (found["rows"], found["task"], found["adverse"], found["problems"]) == (
-        2000,
-        "decision",
-        "yes",
-        [],
-    )
-    assert columns["application_id"]["role"] == "excluded"
-    assert columns["housing"]["categories"] == ["mortgage", "own", "rent"]
-    assert (columns["years_employed"]["blanks"], columns["years_employed"]["minimum"]) == (
-        LOANS.count(b",,"),
-        0,
-    )
-    faulty = ok(
-        server.upload("/datasets/inspect", as_csv("x,y", [(x, 0) for x in [*range(20), "52k"]]))
-    )
-    assert faulty["columns"][0]["role"] == "unreadable" and "52k" in faulty["problems"][0]
-    assert ok(server.get("/models")) == before

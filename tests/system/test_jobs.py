@@ -83,7 +83,9 @@ def test_a_job_past_its_memory_fails_with_the_cause(tmp_path):
     with Server(tmp_path, job_memory_bytes=900 << 20) as server:
         huge = SLOW + SLOW.partition(b"\n")[2] * 35
         response = server.try_training(huge, adverse="1", max_depth=2)
-        assert refused(response, response.status_code, "memory") in ("out_of_memory", "worker_died")
+        # Python reports a failed allocation, while polars ends its process.
+        status = {"out_of_memory": 413, "worker_died": 503}[response.json()["code"]]
+        refused(response, status, "memory")
         assert server.train_loans()["leaves"] > 1
 
 

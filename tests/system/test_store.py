@@ -24,7 +24,7 @@ from whytree.server.storage.aliases import Move
 from whytree.server.storage.batches import Finished
 from whytree.server.storage.copying import copy_store
 from whytree.server.storage.decisions import DecisionRow
-from whytree.server.storage.ids import batch_ids, time_of
+from whytree.server.storage.ids import batch_ids
 from whytree.server.storage.search import Filter
 from whytree.server.storage.store import Store
 from whytree.server.storage.tables import metadata
@@ -63,9 +63,7 @@ def write_batch(store, rows):
     """Gives the ids, and what commits them."""
     prefix = store.batches.open("task", "caller", rows[0].model)
     ids = batch_ids(prefix, list(range(len(rows))))
-    store.batches.write(
-        prefix, [(id_, *row) for id_, row in zip(ids, rows, strict=True)], {"e": "{}"}
-    )
+    store.batches.write(prefix, ids, rows, {"e": "{}"})
     return ids, lambda: store.batches.commit(Finished(rows[0].model, prefix), "caller", None)
 
 
@@ -237,8 +235,8 @@ def test_searches_agree_with_a_plain_list_of_what_was_committed(catalog, tmp_pat
     for id_, _ in chance.choices(committed, k=40):
         final[id_] = chance.choice(["approved", "declined"])
         store.follow_ups.add_review(id_, None, {"by": "a", "decision": final[id_], "reasons": "[]"})
-    reviewed = {each.decision_id for each in store.follow_ups.reviews(list(final))}
-    at = {id_: time_of(store.decisions.get(id_).position) for id_ in final}
+    reviewed = set(store.follow_ups.reviews(list(final)))
+    at = {id_: store.decisions.get(id_).at for id_ in final}
     assert list(at.values()) == sorted(at.values())
     choices = {
         "reference": "abc",

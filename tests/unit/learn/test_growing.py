@@ -22,13 +22,13 @@ def fit(columns, name, labels, target, weights=None, **limits):
     return grow(Binned(columns), criterion, Sample.whole(target, weights), Limits(**limits))
 
 
-def rows_by_node(forest, columns):
-    leaf = forest.leaves(Binned(columns), np.arange(len(columns[0])))
-    return forest.totals(np.arange(len(forest))[:, None] == leaf).astype(bool)
+def rows_by_node(tree, columns):
+    leaf = tree.leaves(Binned(columns), np.arange(len(columns[0])))
+    return tree.totals(np.arange(len(tree))[:, None] == leaf).astype(bool)
 
 
-def total_impurity(forest):
-    return (forest.weight * forest.impurity)[~forest.is_split].sum() / forest.weight[0]
+def total_impurity(tree):
+    return (tree.weight * tree.impurity)[~tree.is_split].sum() / tree.weight[0]
 
 
 def sklearn_fit(matrix, name, target, weights=None, **options):
@@ -65,25 +65,25 @@ def test_every_node_has_the_brute_force_split(name, labels, seed, weighted, min_
     target = random_target(random, columns, labels)
     weights = random.uniform(0.1, 3, rows) if weighted else None
     limits = {"max_depth": 3, "min_leaf_rows": min_leaf_rows, "thorough": min_leaf_rows > 1}
-    forest = fit(columns, name, labels, target, weights, **limits)
-    for node, here in enumerate(rows_by_node(forest, columns)):
-        assert here.sum() == forest.rows[node] >= min_leaf_rows
-        if forest.depth[node] == 3 or len(set(target[here])) == 1:
-            assert not forest.is_split[node]
+    tree = fit(columns, name, labels, target, weights, **limits)
+    for node, here in enumerate(rows_by_node(tree, columns)):
+        assert here.sum() == tree.rows[node] >= min_leaf_rows
+        if tree.depth[node] == 3 or len(set(target[here])) == 1:
+            assert not tree.is_split[node]
             continue
         part = [column.take(here) for column in columns]
         part_weights = weights[here] if weighted else np.ones(here.sum())
         best = best_split(part, name, target[here], part_weights, min_leaf_rows)
-        assert forest.is_split[node] == (best is not None)
+        assert tree.is_split[node] == (best is not None)
         if best:
-            mass, left = forest.weight * forest.impurity, forest.left[node]
+            mass, left = tree.weight * tree.impurity, tree.left[node]
             assert mass[node] - mass[left] - mass[left + 1] == pytest.approx(best[0], abs=1e-9)
-            assert forest.gain[node] == pytest.approx(best[0], abs=1e-9)
-            assert forest.feature[node] == best[1]
-            if best[0] > 1e-9 and forest.threshold[node] < np.inf:
+            assert tree.gain[node] == pytest.approx(best[0], abs=1e-9)
+            assert tree.feature[node] == best[1]
+            if best[0] > 1e-9 and tree.threshold[node] < np.inf:
                 amounts = part[best[1]].amounts
-                assert forest.low[node] == best[2]
-                assert forest.threshold[node] == amounts[amounts > best[2]].min()
+                assert tree.low[node] == best[2]
+                assert tree.threshold[node] == amounts[amounts > best[2]].min()
 
 
 @pytest.mark.parametrize(("name", "labels"), TASKS)
@@ -93,13 +93,13 @@ def test_each_split_of_a_large_table_matches_scikit_learn(name, labels, weighted
     monkeypatch.setattr(splitting, "_SCAN_CELLS", 500)
     matrix, columns, target, weights = numeric_problem(labels, 40_000, labels)
     weights = weights if weighted else None
-    forest = fit(columns, name, labels, target, weights, max_depth=6)
-    for node, here in enumerate(rows_by_node(forest, columns)):
-        if forest.is_split[node]:
+    tree = fit(columns, name, labels, target, weights, max_depth=6)
+    for node, here in enumerate(rows_by_node(tree, columns)):
+        if tree.is_split[node]:
             part_weights = weights[here] if weighted else None
             stump = sklearn_fit(matrix[here], name, target[here], part_weights, max_depth=1)
-            expected = (stump.tree_.impurity[0] - sklearn_impurity(stump)) * forest.weight[node]
-            assert forest.gain[node] == pytest.approx(expected, rel=1e-7)
+            expected = (stump.tree_.impurity[0] - sklearn_impurity(stump)) * tree.weight[node]
+            assert tree.gain[node] == pytest.approx(expected, rel=1e-7)
 
 
 @pytest.mark.parametrize(("name", "labels"), TASKS)
@@ -121,18 +121,20 @@ def test_best_first_growth_matches_scikit_learn(name, labels, seed, max_leaves):
 def test_pruning_matches_scikit_learn(name, labels, seed):
     matrix, columns, target, weights = numeric_problem(seed, 500, labels)
     limits = {"max_depth": 4, "min_samples_leaf": 12}
-    forest = fit(columns, name, labels, target, weights, max_depth=4, min_leaf_rows=12)
+    tree = fit(columns, name, labels, target, weights, max_depth=4, min_leaf_rows=12)
     theirs = sklearn_fit(matrix, name, target, weights, **limits)
     path = theirs.cost_complexity_pruning_path(matrix, target, weights)
-    assert np.unique(pruning_alphas(forest)) == pytest.approx(path.ccp_alphas, abs=1e-10)
+    # With weights, scikit-learn may split a pure node on a rounding error, at an alpha of 1e-15.
+    alphas = [alpha for alpha in path.ccp_alphas if not 0 < alpha < 1e-13]
+    assert np.unique(pruning_alphas(tree)) == pytest.approx(alphas, abs=1e-10)
     for alpha, impurity in zip(path.ccp_alphas, path.impurities, strict=True):
-        assert total_impurity(pruned(forest, alpha * (1 + 1e-9))) == pytest.approx(impurity)
+        assert total_impurity(pruned(tree, alpha * (1 + 1e-9))) == pytest.approx(impurity)
 
 
-def test_a_level_too_big_for_memory_gives_the_same_tree_in_parts(monkeypatch):
+def test_a_depth_too_big_for_memory_gives_the_same_tree_in_parts(monkeypatch):
     _, columns, target, _ = numeric_problem(1, 3000, 3)
     whole = fit(columns, "gini", 3, target)
-    monkeypatch.setattr(growing, "_LEVEL_CELLS", 2000)
+    monkeypatch.setattr(growing, "_FRONTIER_CELLS", 2000)
     parts = fit(columns, "gini", 3, target)
     assert total_impurity(whole) == 0
     assert sorted(parts.threshold[parts.is_split]) == sorted(whole.threshold[whole.is_split])
@@ -154,9 +156,9 @@ def test_an_outlier_costs_other_nodes_no_precision():
     x = np.arange(200.0)
     target = np.where(x < 150, 1e-3, 2e-3)
     target[[0, 199]] = 1e15
-    forest = fit([Column(x, None)], "squared_error", 0, target)
-    assert sorted(forest.threshold[forest.is_split]) == [1, 150, 199]
-    assert sorted(forest.value[~forest.is_split, 0]) == [1e-3, 2e-3, 1e15, 1e15]
+    tree = fit([Column(x, None)], "squared_error", 0, target)
+    assert sorted(tree.threshold[tree.is_split]) == [1, 150, 199]
+    assert sorted(tree.value[~tree.is_split, 0]) == [1e-3, 2e-3, 1e15, 1e15]
 
 
 def test_published_impurities_of_an_80_20_node():

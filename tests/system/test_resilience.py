@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 import httpx
 import psutil
 
-from tests.api.test_jobs import SLOW
 from tests.live import (
     APPROVED,
     ASYNC,
@@ -28,6 +27,7 @@ from tests.live import (
     wait_for,
     whytree,
 )
+from tests.system.test_jobs import SLOW
 
 
 @contextmanager

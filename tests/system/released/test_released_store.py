@@ -20,7 +20,7 @@ from tests.live import (
     refused,
     whytree,
 )
-from tests.released.make_store import AWKWARD_COLUMNS, awkward_rows
+from tests.system.released.make_store import AWKWARD_COLUMNS, awkward_rows
 from whytree.model.json_form import dump_model, load_model
 from whytree.score.scorer import Scorer
 from whytree.server.services.access import KEY_CACHE_SECONDS, create_key

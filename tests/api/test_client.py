@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -22,7 +23,7 @@ def test_the_client_imports_no_server_code():
         "numpy",
         "polars",
         "sqlalchemy",
-        "whytree.tree",
+        "whytree.model",
     }
 
 
@@ -63,11 +64,47 @@ def test_the_client_covers_a_models_life(server):
         )
         assert len(client.report("client")["leaves"]) == model.leaves
         with pytest.raises(whytree.InvalidInput, match="'income'"):
-            client.predict("client", DECLINED | {"income": float("nan")})
+            client.predict("client", DECLINED | {"income": float("inf")})
         with pytest.raises(whytree.InvalidInput, match="`target`"):
             client.train(LOANS, "nothing")
         with pytest.raises(whytree.NotFound):
             client.model("nothing")
+
+
+def test_the_client_has_a_method_for_every_route(tmp_path):
+    with live.Server(tmp_path) as server, whytree.Client(server.url) as client:
+        assert client.health()["status"] == client.liveness()["status"] == "ok"
+        assert client.notice_settings() is None
+        assert client.set_notice_settings(**live.CREDITOR) == client.notice_settings()
+        model = client.train(LOANS, "defaulted", method="cart", max_depth=3).id
+        other = client.revise(model, cutoff=0.9).id
+        assert client.compare(model, other, LOANS)["rows"] == client.inspect(LOANS)["rows"]
+        assert client.group_rates(model, LOANS, "defaulted")["groups"][0]["rows"] > 0
+        assert client.import_model(client.export(model)).id == client.report(model)["model"]
+        assert client.checks(model) and len(list(client.models())) == 2
+        for each in (model, other):
+            client.release("live", each)
+        assert client.roll_back("live").model == client.alias("live").model == model
+        answer = client.predict("live", DECLINED, reference="APP-0001")
+        assert client.upload_outcomes(model, LOANS)["matched"] == client.monitoring(model)["total"]
+        notice = client.issue_notice(answer.id, applicant_name="A. Applicant")
+        assert client.notices(answer.id) == [notice] and client.notice(answer.id) == notice.text
+        assert client.review(answer.id, "approved") and client.replay(answer.id).matches
+        assert [client.erase(answer.id, "asked for")] == [client.decision(answer.id)]
+        assert rows_of(client.export_decisions())[0]["id"] == next(client.decisions()).id
+        jobs = []
+        client.predict_batch(model, LOANS, record=False, on_progress=jobs.append)
+        assert client.cancel_job(jobs[0].id) == client.job(jobs[0].id) == jobs[-1]
+        client.remove_alias("live")
+        assert client.aliases() == []
+        for change in (client.retire, client.reinstate, client.delete):
+            change(other)
+        client.metrics()
+        called = set(
+            re.findall(r'_count\{method="(\w+)",route="([^"]+)",status="2', client.metrics())
+        )
+    paths = json.loads((ROOT / "openapi/openapi.json").read_text())["paths"]
+    assert called == {(method.upper(), path) for path in paths for method in paths[path]}
 
 
 def test_a_lost_answer_is_retried_only_where_that_is_safe(server, loans):

@@ -46,6 +46,23 @@ def test_the_examples_run_as_typed(tmp_path):
         assert ok(server.get("/models/production"))["leaves"] <= 8
 
 
+def test_the_notebook_page_runs_from_an_installed_wheel(tmp_path):
+    pip = [BIN / "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True)
+    (wheel,), site = tmp_path.glob("*.whl"), tmp_path / "site"
+    subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    program = (
+        "import doctest, sys, whytree; print(whytree.__file__); "
+        "print(*doctest.testfile(sys.argv[1], False, optionflags=doctest.ELLIPSIS))"
+    )
+    command = [sys.executable, "-c", program, ROOT / "docs/library.md"]
+    environment = clean_environment() | {"PYTHONPATH": str(site)}
+    printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    examples = (ROOT / "docs/library.md").read_text().count(">>> ")
+    assert printed == f"{site}/whytree/__init__.py\n0 {examples}\n"
+
+
 def test_every_setting_and_option_is_in_the_manual():
     deployment, training = (
         (ROOT / "docs" / page).read_text() for page in ("deployment.md", "training.md")

@@ -4,7 +4,8 @@ import pytest
 from whytree.evaluate.drift import bin_counts
 from whytree.learn.drift_bins import frozen_bins
 from whytree.learn.engine.binning import Binned
-from whytree.model.features import AMOUNT, Column, Feature
+from whytree.model.features import Column, Feature
+from whytree.model.levels import AMOUNT
 
 
 @pytest.mark.parametrize("rows", [1, 7, 300, 40_000])

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from tests.live import LOANS, as_csv
-from tests.shared_data import FILES, shared_file
 from whytree.data.options import ReadingOptions
 from whytree.data.training_file import read_training_file
 from whytree.errors import InvalidInput
@@ -220,21 +219,3 @@ def test_the_adverse_label_is_inferred_only_from_the_vocabulary(name, labels, ad
     else:
         with pytest.raises(InvalidInput, match="Set `adverse`"):
             read(data, target=name, adverse=None)
-
-
-CATEGORIES = {
-    "german_credit.csv": 11, "hmeq.csv": 2, "crx.csv": 9, "bank_marketing.csv": 8,
-    "taiwan_default.csv": 1, "taiwan_default_two_headers.csv": 1, "hmda_modern_sample.csv": 2,
-    "lendingclub_2007_2011.csv": 4, "lendingclub_2019q1_titled.csv": 3,
-    "loan_approval_spaces.csv": 2, "loan_approval_currency.csv": 2,
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("name", FILES)
-def test_every_shared_file_trains(server, name):
-    target, options, rows = FILES[name]
-    model = server.train(shared_file(name), target, max_depth=3, **options)
-    assert model["rows"] == rows
-    assert sum(feature["type"] == "category" for feature in model["features"]) == CATEGORIES.get(
-        name, 0
-    )

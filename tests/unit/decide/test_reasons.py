@@ -13,7 +13,8 @@ from tests.live import as_csv
 from whytree.decide import approvals
 from whytree.decide.decider import Decider
 from whytree.errors import InvalidInput
-from whytree.evaluate.summary import report, summarise
+from whytree.evaluate.report import report_of
+from whytree.evaluate.summary import summarise
 from whytree.learn.fit import train
 from whytree.learn.options import TrainingOptions
 from whytree.learn.revisions import Revision, revise
@@ -189,7 +190,7 @@ def check_recourse(oracle, applicant, offers):
 def test_decisions_reasons_and_recourse_match_brute_force(seed):
     model = random_model(seed)
     scorer, oracle = Scorer(model), Oracle(model)
-    possible = {reason.text for reason in report(scorer.decider).reasons}
+    possible = {reason.text for reason in report_of(scorer.decider).reasons}
     for applicant, scored in zip(EVERYONE, scorer.score(EVERYONE), strict=True):
         explanation, reasons = scored.explanation, scored.explanation.reasons
         listed = {reason.feature for reason in reasons}

@@ -7,6 +7,7 @@ import resource
 import signal
 import socket
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -16,6 +17,9 @@ import psutil
 import pytest
 
 from tests.live import DECLINED, LOANS, Server, as_csv, ok, refused, wait_for
+from whytree.data.applicant_file import read_applicant_table
+from whytree.data.options import FileOptions
+from whytree.model.features import Feature
 
 
 def noise(rows):
@@ -159,3 +163,16 @@ def test_an_import_with_an_extreme_value_is_refused_or_works(on_each_database):
                 if each.status_code >= 500
             ]
     assert faults == []
+
+
+@pytest.mark.parametrize("filler", [b"\n", b",\n", b"1\n"])
+def test_memory_keeps_in_step_with_the_file(filler):
+    row = b",".join([b"1"] * 2000) + b"\n"
+    data = ",".join(f"c{at}" for at in range(2000)).encode() + b"\n" + row * 2
+    data += filler * 100_000 + row
+    tracemalloc.start()
+    table = read_applicant_table(data, FileOptions(), [Feature(name="c1", type="number")])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(table.frame) == (3 if filler == b"\n" else 100_003)
+    assert peak + table.frame.estimated_size() < 100e6
