@@ -78,8 +78,7 @@ class Reasoner:
             kept = _lean(sets, bits)
         is_kept, is_knocked_out = (bits & kept) != 0, approvals.fired[ranked] >= 0
         chosen = _packed(ranked, is_kept | is_knocked_out)
-        reasons = [self._reasons(cell, fixes, kept) for cell in chosen]
-        return np.array(reasons, np.intp).reshape(chosen.shape).T, fixes
+        return self._reasons(chosen, fixes, kept).T, fixes
 
     def explain_referrals(self, cells: Ints, cases: WorstCases, is_adverse_stop: Bools) -> Ints:
         """The unstated values that an approval rests on, as (applicants, most reasons).
@@ -99,17 +98,20 @@ class Reasoner:
         chosen = _packed(ranked, (bits & in_any_set) != 0)
         return np.where(chosen == NO_REASON, NO_REASON, chosen * KINDS + LEVEL).T
 
-    def _reasons(self, cell: Ints, fixes: Fixes, kept: Ints) -> Ints:
-        """For each applicant's cell, the bound that matters.
+    def _reasons(self, chosen: Ints, fixes: Fixes, kept: Ints) -> Ints:
+        """For each chosen cell, of (most reasons, applicants), the bound that matters.
 
         That is the nearest one among the fixes that use the feature. A fix that lies within the
         listed reasons comes first, so that crossing the stated bounds can bring an approval.
         """
         router, boxes = self.router, self.approvals.boxes
+        cell = chosen.ravel()
         feature = router.cell_feature[cell]
-        bit = self.approvals.bits[feature] * (cell != NO_REASON)
-        uses = np.flatnonzero(fixes.features & bit[fixes.applicant])
-        row = fixes.applicant[uses]
+        bit = np.where(cell == NO_REASON, 0, self.approvals.bits[feature]).reshape(chosen.shape)
+        # One entry for each reason and each fix that uses its feature.
+        rank, uses = (fixes.features & bit.take(fixes.applicant, axis=1)).nonzero()
+        applicant = fixes.applicant[uses]
+        row = rank * chosen.shape[1] + applicant
         at = fixes.box[uses] * len(router.features) + feature[row]
         own, first, past = cell[row], boxes.first.take(at), boxes.past.take(at)
         bound = np.where(own < first, first * KINDS + TOO_LOW, past * KINDS + TOO_HIGH)
@@ -118,7 +120,7 @@ class Reasoner:
         no_amounts = np.flatnonzero(first >= past)
         bound[no_amounts] = self._first_stated.take(at[no_amounts]) * KINDS + NO_AMOUNT
         distance[no_amounts] = far
-        goes_beyond_the_reasons = (fixes.features[uses] & ~kept[row]) != 0
+        goes_beyond_the_reasons = (fixes.features[uses] & ~kept[applicant]) != 0
         distance += 2 * far * goes_beyond_the_reasons
         # The bound rides in the low digits, so that one pass finds the nearest.
         span = (far + 1) * KINDS
@@ -126,7 +128,7 @@ class Reasoner:
         np.minimum.at(nearest, row, distance * span + bound)
         reason = np.where(np.isnan(router.cell_low[cell]), cell * KINDS + LEVEL, nearest % span)
         reason = np.where(self.approvals.fired[cell] >= 0, cell * KINDS + KNOCK_OUT, reason)
-        return np.where(cell == NO_REASON, NO_REASON, reason)
+        return np.where(cell == NO_REASON, NO_REASON, reason).reshape(chosen.shape)
 
 
 def _packed(ranked: Ints, listed: Bools) -> Ints:

@@ -99,9 +99,9 @@ def answer_body(
 ) -> Json:
     """The whole answer. `head` has its id, model and reference."""
     answer = head | explanation
-    answer["path"] = [step | {"value": inputs.get(step["feature"])} for step in answer["path"]]
+    answer["path"] = _with_values(answer["path"], inputs)
     if reasons := answer.get("principal_reasons"):
-        answer["principal_reasons"] = [r | {"value": inputs.get(r["feature"])} for r in reasons]
+        answer["principal_reasons"] = _with_values(reasons, inputs)
     if reasons is not None:
         answer["recourse"] = [{"changes": changes} for changes in recourse]
     if labels := answer.pop("labels", None):
@@ -110,6 +110,13 @@ def answer_body(
                 offer["labels"] = own
     answer["warnings"] = warnings
     return answer
+
+
+def _with_values(entries: list[Json], inputs: Mapping[str, object]) -> list[Json]:
+    copies = list(map(dict.copy, entries))
+    for entry in copies:
+        entry["value"] = inputs.get(entry["feature"])
+    return copies
 
 
 @dataclass(slots=True)
