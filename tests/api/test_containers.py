@@ -143,3 +143,6 @@ def test_limits_apply_to_the_unpacked_size(tmp_path):
 def test_a_small_file_may_not_unpack_to_a_huge_one(server):
     bomb = gzip.compress(b"1,2\n" * (1 << 22)) * 200
     refused(server.upload("/datasets/inspect", bomb[: len(bomb) // 4]), 413, "Unpacked")
+    repeated = io.BytesIO()
+    pl.select(text=pl.repeat("x" * 100_000, 3000)).write_parquet(repeated)
+    refused(server.upload("/datasets/inspect", repeated.getvalue()), 413, "Unpacked")

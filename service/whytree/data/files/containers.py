@@ -68,6 +68,11 @@ def unpacked(data: bytes, most_bytes: int = sys.maxsize) -> bytes:
             rows, columns = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
         check_size(rows, columns)
         _check_unpacked(rows * columns * _BYTES_A_CELL, limit)
+        with readable("Parquet"):  # one long text can stand in every row at next to no cost
+            texts = pl.col(pl.String, pl.Categorical).cast(pl.String)
+            sizes = scan.select(texts.str.len_bytes().cast(pl.Int64).sum())
+            text_bytes = sum(each.sum() for each in sizes.collect(engine="streaming"))
+        _check_unpacked(int(text_bytes), limit)
     return data
 
 
