@@ -4,6 +4,7 @@ A frame is read as `whytree.fit` reads it: with categories, blanks and guards. A
 names to judge by, so each of its columns is a number and all of them are used.
 """
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -63,12 +64,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             validate_data(self, table, reset=reset, skip_check_array=True)
             columns = as_polars(table).get_columns()
         else:
-            kinds = (np.float64, np.float32)
-            columns = list(
-                validate_data(
-                    self, table, reset=reset, dtype=kinds, ensure_all_finite="allow-nan"
-                ).T
-            )
+            wanted = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
+            columns = list(validate_data(self, table, reset=reset, **wanted).T)
         unnamed = [f"x{place}" for place in range(len(columns))]
         return dict(zip(getattr(self, "feature_names_in_", unnamed), columns, strict=True))
 
@@ -90,6 +87,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         check_consistent_length(*table.values())
         with _as_value_error():
             self.model_ = fit(pl.DataFrame(table), name, **options | more)
+        for column in self.model_.summary.excluded:
+            if column.name not in (_WEIGHT, *(self.exclude or ())):
+                warnings.warn(f"Whytree left out {column.name!r}. {column.why}", stacklevel=3)
         shares = {text_key(key): share for key, share in self.model_.summary.importances.items()}
         self.feature_importances_ = np.array(
             [shares.get(text_key(each), 0) for each in table][: self.n_features_in_]

@@ -1,6 +1,7 @@
 """Parquet, xlsx, gzip and zip, wherever a table is uploaded."""
 
 import gzip
+import io
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 

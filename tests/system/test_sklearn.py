@@ -42,7 +42,8 @@ def test_column_names_are_checked(kind):
 def test_a_frame_gives_the_model_of_fit_with_its_guards():
     frame = FRAME.assign(sex=np.resize(["male", "female"], 2000))
     options = {"adverse": "yes", "max_leaves": 8, "folds": 0}
-    estimator = WhytreeClassifier(**options).fit(frame.drop(columns="defaulted"), DEFAULTED)
+    with pytest.warns(match="left out '(sex|application_id)'"):
+        estimator = WhytreeClassifier(**options).fit(frame.drop(columns="defaulted"), DEFAULTED)
     assert estimator.model_ == whytree.fit(frame, "defaulted", **options)
     assert {each.name for each in estimator.model_.summary.excluded} == {"application_id", "sex"}
     copy = pickle.loads(pickle.dumps(estimator))
@@ -60,6 +61,7 @@ def test_any_two_classes_come_back_as_they_went_in(classes):
         assert estimator.predict(table).tolist() == labels.tolist()
 
 
+@pytest.mark.filterwarnings("ignore:Whytree left out")
 def test_cross_validation_pipelines_and_searches():
     estimator = WhytreeClassifier(max_leaves=8)
     assert (

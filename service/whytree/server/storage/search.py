@@ -1,4 +1,4 @@
-"""ColumnProfile records. Every read goes through here, so none sees a row of an unfinished batch.
+"""Finding records. Every read goes through here, so none sees a row of an unfinished batch.
 
 Single decisions and batches lie in two ranges of ids (see `ids`), and time runs through both:
 
