@@ -12,6 +12,7 @@ from whytree.model.levels import AMOUNT, BLANK
 from whytree.score.scored_file import Piece, ScoredFile
 from whytree.server.services.records import new_record
 from whytree.server.storage.batches import Batches
+from whytree.server.storage.decisions import DecisionRow
 from whytree.server.storage.ids import batch_ids
 
 
@@ -52,20 +53,15 @@ class Recorder:
         )
         inputs = _inputs_json(file, part)
         explanations = [piece.explanations[each] for each in piece.which.tolist()]
-        records = [
-            new_record(
-                self.name,
-                self.caller,
-                references[at],
-                explanations[at],
-                inputs[at],
-                (),
-                piece.warnings.get(at, ()),
+
+        def record_of(at: int) -> DecisionRow:
+            warnings = piece.warnings.get(at, ())
+            return new_record(
+                self.name, self.caller, references[at], explanations[at], inputs[at], (), warnings
             )
-            for at in new
-        ]
+
         bodies = dict(each.stored for each in piece.explanations if not each.error)
-        self.batches.write(self.id_prefix, new_ids, records, bodies)
+        self.batches.write(self.id_prefix, new_ids, map(record_of, new), bodies)
         return ids
 
 

@@ -7,8 +7,9 @@ Only the rows of a `recorded` batch are records. Sweeping frees the disk of the 
 reader sees never depends on it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
@@ -70,13 +71,17 @@ class Batches:
         return id_prefix
 
     def write(
-        self, id_prefix: str, ids: list[str], records: list[DecisionRow], bodies: Mapping[str, str]
+        self,
+        id_prefix: str,
+        ids: list[str],
+        records: Iterable[DecisionRow],
+        bodies: Mapping[str, str],
     ) -> None:
         """`bodies` are their explanations, by id."""
-        rows = with_ids(ids, records)
         self._write_part(id_prefix, explanations, sorted(bodies.items()))
-        for start in range(0, len(rows), ROWS_A_COMMIT):
-            self._write_part(id_prefix, decisions, rows[start : start + ROWS_A_COMMIT])
+        rows = with_ids(ids, records)
+        while part := list(islice(rows, ROWS_A_COMMIT)):
+            self._write_part(id_prefix, decisions, part)
 
     def _write_part(self, id_prefix: str, table: Table, rows: Sequence[Sequence[object]]) -> None:
         with self.database.writing_in_bulk() as connection:

@@ -1,6 +1,6 @@
 """The record of decisions, and of what became of the loans."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -40,8 +40,8 @@ class StoredDecision(NamedTuple):
     at: datetime
 
 
-def with_ids(ids: Sequence[str], rows: Sequence[DecisionRow]) -> list[tuple[str | None, ...]]:
-    return [(id_, *row) for id_, row in zip(ids, rows, strict=True)]
+def with_ids(ids: Sequence[str], rows: Iterable[DecisionRow]) -> Iterator[Sequence[object]]:
+    return ((id_, *row) for id_, row in zip(ids, rows, strict=True))
 
 
 def _stored(found: Sequence[Any]) -> StoredDecision:
@@ -60,7 +60,7 @@ class Decisions:
                 ids = single_ids(len(rows))
                 # Sorted, so that two writers cannot each wait for the other.
                 self.database.insert_new(connection, explanations, sorted(new_explanations.items()))
-                self.database.insert_new(connection, decisions, with_ids(ids, rows))
+                self.database.insert_new(connection, decisions, list(with_ids(ids, rows)))
         except exc.IntegrityError:
             raise Unavailable(
                 "model_deleted", "A model was deleted just now, so nothing was decided. Try again."
