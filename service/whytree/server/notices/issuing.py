@@ -45,7 +45,8 @@ class Notices:
     def current(self, decision_id: str, form: Form | None, by: str | None) -> Notice:
         """The last notice of the decision as it now stands. If there is none, `by` issues it."""
         while True:
-            record, issued = self.records.get(decision_id), self.issued(decision_id)
+            record = self.records.get(decision_id)
+            issued = self.store.follow_ups.notices(record.id)
             for notice in reversed(issued):
                 is_corrected = notice.details != issued[-1].details
                 is_current = notice.review == len(record.reviews) and not is_corrected
@@ -66,7 +67,8 @@ class Notices:
 
     def issue(self, decision_id: str, details: NoticeDetails, by: str) -> Notice:
         while True:
-            record, issued = self.records.get(decision_id), self.issued(decision_id)
+            record = self.records.get(decision_id)
+            issued = self.store.follow_ups.notices(record.id)
             _refuse_unless_declined(record)
             if new := self._try_to_issue(record, issued, details, by):
                 return new
@@ -93,12 +95,14 @@ class Notices:
             "replaces_another": bool(issued),
         }
         text, html = self.templates.render(form, settings, facts)
-        letter = {
+        fields = {
+            "by": by,
+            "form": form,
+            "review": len(record.reviews),
             "text": text,
             "html": html,
             "details": details.model_dump_json(exclude_unset=True),
         }
-        fields = {"by": by, "form": form, "review": len(record.reviews), **letter}
         if addressee := details.addressee:
             # Made now, as a lender's template may write a name in any way and may change later.
             unnamed = facts | dict.fromkeys(addressee, ERASED)
