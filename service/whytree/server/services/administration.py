@@ -7,9 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 from whytree.errors import Conflict
 from whytree.server.jobs.scratch import ScratchFolder
 from whytree.server.services import access
-from whytree.server.storage.copying import copy_store, is_empty
+from whytree.server.storage.copying import copy_store, is_blank
 from whytree.server.storage.keys import Key
-from whytree.server.storage.preferences import COPY
 from whytree.server.storage.store import DATABASE_FILE, MODELS_FOLDER, Store, database_at, folder_at
 
 
@@ -42,9 +41,7 @@ def back_up(location: str, folder: str) -> dict[str, int]:
 
 def restore(folder: str, location: str) -> dict[str, int]:
     with _unchanged(folder) as backup:
-        with backup.database.reading() as connection:
-            is_blank = is_empty(connection) and backup.preferences.get(COPY) is None
-        if is_blank:
+        if is_blank(backup):
             raise Conflict(
                 "empty_backup",
                 f"{folder} holds nothing. If it is a backup, it was interrupted: take it again.",
@@ -67,8 +64,7 @@ def _unchanged(location: str) -> Iterator[Store]:
             scratch = ScratchFolder()
             stack.callback(scratch.remove)
             (scratch.path / MODELS_FOLDER).symlink_to(folder / MODELS_FOLDER)
-            with database.reading() as connection:
-                connection.exec_driver_sql("VACUUM INTO ?", (str(scratch.path / DATABASE_FILE),))
+            database.copy_file_to(scratch.path / DATABASE_FILE)
             location = str(scratch.path)
         yield stack.enter_context(opened(location, create=False))
 

@@ -45,7 +45,13 @@ def copy_store(source: Store, destination: Store) -> dict[str, int]:
     return copied
 
 
-def is_empty(connection: Connection) -> bool:
+def is_blank(store: Store) -> bool:
+    """It holds nothing, and is no finished copy of a store that held nothing."""
+    with store.database.reading() as connection:
+        return _is_empty(connection) and store.preferences.get(COPY) is None
+
+
+def _is_empty(connection: Connection) -> bool:
     return not any(connection.execute(_kept(table).limit(1)).first() for table in _TABLES)
 
 
@@ -59,7 +65,7 @@ def _kept(table: Table) -> Select[*tuple[object, ...]]:
 
 
 def _refuse_unless_empty(connection: Connection) -> None:
-    if not is_empty(connection):
+    if not _is_empty(connection):
         raise Conflict("store_not_empty", "The destination already holds data. Give an empty one.")
 
 

@@ -149,6 +149,11 @@ class Database:
         for statement, parameters in statements(table, rows):
             connection.exec_driver_sql(statement, parameters)
 
+    def copy_file_to(self, path: Path) -> None:
+        """SQLite only. The copy is of one moment, whatever its schema."""
+        with self.reading() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
     def is_outdated(self) -> bool:
         with self.reading() as connection:
             version = _schema_version(connection)
