@@ -104,7 +104,7 @@ def refused(response, status, *words):
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
     problem = response.json()
-    assert set(problem) == {"type", "title", "status", "code", "detail"}
+    assert set(problem) - {"field"} == {"type", "title", "status", "code", "detail"}
     assert problem["status"] == status
     for word in words:
         assert word in problem["detail"], problem["detail"]

@@ -19,6 +19,9 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="Stable, for programs.")
     detail: str = Field(description="The cause and the way out.")
+    field: str | None = Field(
+        None, description="The field at fault, if one is.", exclude_if=lambda field: not field
+    )
 
 
 class Step(BaseModel):

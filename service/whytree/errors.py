@@ -6,10 +6,11 @@ from http import HTTPStatus
 class WhytreeError(Exception):
     status = 500  # the HTTP status that stands for it, in the service and in the client
 
-    def __init__(self, code: str, detail: str) -> None:
-        super().__init__(code, detail)
+    def __init__(self, code: str, detail: str, field: str | None = None) -> None:
+        super().__init__(code, detail, field)
         self.code = code
         self.detail = detail
+        self.field = field  # of the request, such as `edits.2`, if one is at fault
 
     def __str__(self) -> str:
         return self.detail
@@ -23,6 +24,7 @@ class WhytreeError(Exception):
             "status": self.status,
             "code": self.code,
             "detail": self.detail,
+            **({"field": self.field} if self.field else {}),
         }
 
 
@@ -84,8 +86,8 @@ def unreadable_file(error: OSError) -> InvalidInput:
     return InvalidInput("unreadable_file", f"{error.filename} cannot be read: {error.strerror}.")
 
 
-def error_for(status: int, code: str, detail: str) -> WhytreeError:
+def error_for(status: int, code: str, detail: str, field: str | None = None) -> WhytreeError:
     kinds = {kind.status: kind for kind in WhytreeError.__subclasses__()}
-    error = kinds.get(status, WhytreeError)(code, detail)
+    error = kinds.get(status, WhytreeError)(code, detail, field)
     error.status = status
     return error

@@ -105,7 +105,7 @@ class Transport:
             self.call("DELETE", "jobs", job.id)
             raise
         if job.error:
-            raise error_for(job.error.status, job.error.code, job.error.detail)
+            raise error_for(**job.error.model_dump(exclude={"type", "title"}))
         if job.state == "cancelled":
             raise Conflict("job_cancelled", "The job was cancelled.")
         return job
@@ -139,7 +139,9 @@ def fields(options: Mapping[str, object]) -> dict[str, Any]:
 def _error(response: httpx.Response) -> WhytreeError:
     if response.headers.get("content-type", "").startswith("application/problem+json"):
         problem = response.json()
-        return error_for(response.status_code, problem["code"], problem["detail"])
+        return error_for(
+            response.status_code, problem["code"], problem["detail"], problem.get("field")
+        )
     return error_for(
         response.status_code,
         "unexpected_answer",

@@ -49,7 +49,7 @@ def find_name(name: str, names: Collection[str], option: str) -> str:
             return each
     hint = suggestion(name, names) or f" The columns are {listed(names)}."
     raise InvalidInput(
-        "unknown_column", f"`{option}` names {shown(name)}, which is no column.{hint}"
+        "unknown_column", f"`{option}` names {shown(name)}, which is no column.{hint}", option
     )
 
 

@@ -117,11 +117,12 @@ def checked(kind: type[Options], given: object) -> Options:
 
 def invalid_fields(errors: Sequence[Any], known: Collection[str] = ()) -> InvalidInput:
     """From pydantic's errors. `known` are the fields to suggest for an unknown one."""
-    faults = []
+    faults, fields = [], []
     for error in errors[:5]:
         place = [str(part)[:80] for part in error["loc"] if part not in ("body", "query", "path")]
         message = error["msg"].removeprefix("Value error, ").rstrip(".") + "."
         if error["type"] == "extra_forbidden":
             message = "There is no such field." + suggestion(place[-1], known)
-        faults.append(f"`{'.'.join(place) or 'body'}`: {message}")
-    return InvalidInput("invalid_request", " ".join(faults))
+        fields.append(".".join(place))
+        faults.append(f"`{fields[-1] or 'body'}`: {message}")
+    return InvalidInput("invalid_request", " ".join(faults), fields[0])
