@@ -9,6 +9,7 @@ Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$"
 Value = bool | int | float | str | None
 Decision = Literal["approved", "referred", "declined"]
 Metrics = dict[str, float | None]
+ExportFormat = Literal["json", "text", "policy", "svg", "sql", "pmml"]
 
 
 class Problem(BaseModel):
@@ -175,6 +176,28 @@ class LeftOut(BaseModel):
     why: str
 
 
+class Period(BaseModel):
+    """The earliest and the latest date of a column."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    first: str
+    last: str
+
+
+class DataFacts(BaseModel):
+    """Which table it was, without any of its rows."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rows: int = Field(ge=0)
+    fingerprint: str | None = Field(
+        None, description="Of the model's columns, whatever the file's form or order."
+    )
+    period: Period | None = None
+
+
 class LabelledMetrics(BaseModel):
     train: Metrics
     validation: Metrics | None
@@ -183,6 +206,8 @@ class LabelledMetrics(BaseModel):
 
 class ModelSummary(BaseModel):
     id: str
+    name: str | None = Field(None, description="What people call it. It is no part of the id.")
+    imported: bool = Field(False, description="If so, its figures are its file's own claim.")
     task: Literal["decision", "classification", "regression"]
     method: Literal["auto", "cart"]
     target: str
@@ -193,6 +218,7 @@ class ModelSummary(BaseModel):
     cutoff: float | None
     refer_from: float | None
     revises: str | None
+    data: DataFacts | None = Field(None, description="What it was trained or recounted on.")
     rows: int
     leaves: int
     features: list[OfferedFeature]
@@ -218,6 +244,8 @@ class Check(BaseModel):
 
 class ListedModel(BaseModel):
     id: str
+    name: str | None = None
+    imported: bool = False
     task: str
     target: str
     rows: int
@@ -232,6 +260,19 @@ class ListedModel(BaseModel):
 class ModelPage(BaseModel):
     models: list[ListedModel]
     next: str | None = Field(description="Send it as `after` for the next page.")
+
+
+class Dataset(BaseModel):
+    """A table that is kept. It holds applicant data, and no call gives it back."""
+
+    id: str
+    name: str | None
+    created_at: datetime
+    created_by: str
+    bytes: int
+    rows: int
+    columns: list[str]
+    reading: dict[str, str | int] = Field(description="The options that it is read with.")
 
 
 class Alias(BaseModel):

@@ -19,6 +19,8 @@ KNOCK_OUTS = [
     {"feature": "bankruptcy", "one_of": ["yes"]},
     {"feature": "income", "below": 15000.5, "at_least": 150000},
     {"feature": "housing", "one_of": ["squat"], "missing": "pass"},
+    {"feature": "income", "below": 30000, "at_least": 90000, "action": "refer"},
+    {"feature": "housing", "one_of": ["own"], "action": "refer"},
 ]
 
 
@@ -74,7 +76,13 @@ def case(request, server):
     if request.param == "knock-outs":
         model = server.revise(model, knock_outs=KNOCK_OUTS)
     if request.param == "codes":
-        model = server.revise(model, knock_outs=[{"feature": "late", "at_least": 4}])
+        model = server.revise(
+            model,
+            knock_outs=[
+                {"feature": "late", "at_least": 4},
+                {"feature": "late", "below": 1, "action": "refer"},
+            ],
+        )
     inputs = {each["name"]: each for each in model["inputs"]}
     rows = rows_of(data.decode())
     rows = [
@@ -244,7 +252,9 @@ def test_a_model_imports_elsewhere_under_the_same_id(server, loans, tmp_path):
     model = server.revise(loans, knock_outs=KNOCK_OUTS)
     document, applicant = json.loads(server.export(model, "json")), APPROVED | {"bankruptcy": "no"}
     with Server(tmp_path) as other:
-        assert ok(other.post("/model-imports", json=document)) == model
+        imported = ok(other.post("/model-imports", json=document))
+        assert "own claim" in imported["warnings"].pop(0)
+        assert imported == model | {"imported": True}
         assert other.export(model, "json") == server.export(model, "json")
         assert other.predict(model, applicant, record=False) == server.predict(
             model, applicant, record=False

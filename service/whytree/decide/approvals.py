@@ -1,4 +1,7 @@
-"""Where approval lies: boxes that the tree approves, less what knock-out rules take away."""
+"""Where approval lies: boxes that the tree approves, less what knock-out rules decline.
+
+A rule that only refers has no part in the boxes, so it is never a reason for a decline.
+"""
 
 import numpy as np
 
@@ -7,6 +10,7 @@ from whytree.model.levels import UNSEEN, LevelSet, hold
 from whytree.model.routing import Router
 from whytree.model.types import Bools, Floats, Ints
 
+NO_RULE = -1
 _TABLE_CELLS = 1 << 21
 
 
@@ -21,7 +25,7 @@ class ApprovedBoxes:
         self, router: Router, low: Floats, high: Floats, levels: Ints, keep_empty: bool = False
     ) -> None:
         model = router.model
-        for rule in model.policy.knock_outs if model.policy else ():
+        for rule in (each for each in model.knock_outs if each.declines):
             place = router.place[rule.feature]
             if rule.below is not None:
                 low[:, place] = np.maximum(low[:, place], rule.below)
@@ -64,15 +68,18 @@ class Approvals:
             self.boxes = ApprovedBoxes(router, *safe_boxes(router))
         else:
             self.boxes = ApprovedBoxes.of_leaves(router, self.leaves)
-        # For each cell, the knock-out rule that declines it, and one that cannot judge it; or -1.
-        self.fired, self.undecided = np.full((2, len(router.cell_feature)), -1)
-        for index, rule in reversed(list(enumerate(model.policy.knock_outs))):
-            place = router.place[rule.feature]
+        # For each cell, a rule that declines it, one that refers it and one that cannot judge it.
+        self.fired, self.referred, self.undecided = np.full((3, len(router.cell_feature)), NO_RULE)
+        for index, rule in reversed(list(enumerate(model.knock_outs))):
+            place, table = (
+                router.place[rule.feature],
+                self.fired if rule.declines else self.referred,
+            )
             least = -np.inf if rule.below is None else rule.below
             limit = np.inf if rule.at_least is None else rule.at_least
             beyond = (router.cell_low < least) | (router.cell_low >= limit)
-            self.fired[beyond & (router.cell_feature == place)] = index
-            self.fired[router.level_cells_of(place, rule.codes(router.features[place]))] = index
+            table[beyond & (router.cell_feature == place)] = index
+            table[router.level_cells_of(place, rule.codes(router.features[place]))] = index
             unjudged = [UNSEEN, *model.unjudged_codes(rule)]
             self.undecided[router.level_cells_of(place, unjudged)] = index
         is_asked = np.isin(router.cell_feature, router.asked[~router.is_leaf])
@@ -85,6 +92,19 @@ class Approvals:
         cells = np.arange(len(router.cell_feature))
         is_small = len(cells) * len(self.boxes) <= _TABLE_CELLS
         self._table = self._changes(cells) if is_small else None
+
+    def rulings(self, cells: Ints) -> Ints:
+        """By applicant: twice the number of the rule that counts, and 1 more if it cannot tell.
+
+        The first rule that declines counts, else the first that refers, else the first in doubt.
+        """
+        rules = len(self.router.model.knock_outs)
+        ruling = np.full(cells.shape[1], NO_RULE)
+        for table, is_in_doubt in ((self.undecided, 1), (self.referred, 0), (self.fired, 0)):
+            if (table != NO_RULE).any():
+                first = np.where(table == NO_RULE, rules, table)[cells].min(axis=0)
+                ruling = np.where(first < rules, 2 * first + is_in_doubt, ruling)
+        return ruling
 
     def _changes(self, cells: Ints) -> Ints:
         """(cells, boxes): the cell's feature as a bit, where the box lacks the cell.

@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from whytree.decide.approvals import Approvals
+from whytree.decide.approvals import NO_RULE, Approvals
 from whytree.decide.questions import Questions, knock_out_text
-from whytree.decide.reasons import KINDS, LEVEL, NO_REASON, Reasoner
+from whytree.decide.reasons import KINDS, KNOCK_OUT, LEVEL, NO_REASON, Reasoner
 from whytree.decide.recourse import Changes, Recourse
 from whytree.decide.wording import Wordings
 from whytree.model.document import ModelDocument
 from whytree.model.features import number_text
 from whytree.model.policy import APPROVED
 from whytree.model.routing import Router, Values
-from whytree.model.types import Bools, Floats, Ints
+from whytree.model.types import Bools, Ints
 from whytree.model.worst_cases import WorstCases
 
 _CELLS_AT_ONCE = 1 << 22
@@ -63,7 +63,7 @@ class Endings(dict[int, Ending]):
 
     def __init__(self, questions: Questions) -> None:
         self.questions, self.model = questions, questions.model
-        self.rules = len(self.model.policy.knock_outs) if self.model.policy else 0
+        self.rules = len(self.model.knock_outs)
         self.first_referral = len(self.model.nodes) + 2 * self.rules
 
     def __missing__(self, ending: int) -> Ending:
@@ -75,12 +75,11 @@ class Endings(dict[int, Ending]):
             self[ending] = replace(approval, outcome="referred", line=line)
             return self[ending]
         if ending >= len(model.nodes):
-            assert model.policy is not None
             index, undecided = divmod(ending - len(model.nodes), 2)
-            rule = model.policy.knock_outs[index]
+            rule = model.knock_outs[index]
             question = knock_out_text(rule, model.feature_by_name[rule.feature])
             steps = [Step(rule.feature, question, None, None if undecided else True)]
-            outcome, leaf = "referred" if undecided else "declined", None
+            outcome, leaf = "referred" if undecided else rule.decision, None
             line = questions.knock_out_line(rule, not undecided)
         else:
             way: list[tuple[int, bool | None]] = [*questions.router.way_to(ending)]
@@ -148,15 +147,20 @@ class Decider:
         """None where a value could not be judged."""
         model = self.model
         nodes = [model.outcome(at) if is_leaf else None for at, is_leaf in enumerate(self.is_leaf)]
-        return [*nodes, *["declined", None] * self.endings.rules, *["referred"] * len(nodes)]
+        by_rules = [outcome for rule in model.knock_outs for outcome in (rule.decision, None)]
+        return [*nodes, *by_rules, *["referred"] * len(nodes)]
 
     @cached_property
     def _approves(self) -> Bools:
         return np.array([outcome == "approved" for outcome in self._outcome_by_ending])
 
     @cached_property
-    def _unjudged(self) -> Bools:
-        return np.array([outcome is None for outcome in self._outcome_by_ending])
+    def _rests_on_one_value(self) -> Bools:
+        """One that could not be judged, or that a rule refers."""
+        is_so = np.array([outcome is None for outcome in self._outcome_by_ending])
+        by_rules = slice(len(self.is_leaf), self.endings.first_referral)
+        is_so[by_rules] = ~self._declines[by_rules]
+        return is_so
 
     @cached_property
     def _declines(self) -> Bools:
@@ -174,28 +178,25 @@ class Decider:
         """How many each declined applicant has."""
         return np.asarray((outcomes.reasons[self._declines[outcomes.ending]] != NO_REASON).sum(1))
 
-    def walk(self, values: Values) -> tuple[Ints, Floats]:
-        """Where the tree stops each applicant, and their worst risk; 0 if the model has no such."""
-        cells = self.router.cells(values)
-        node, cases = self.router.walk(cells), self.worst_cases
-        return node, cases.worst_risks(cells, node) if cases else np.zeros(len(node))
-
     def _endings(self, cells: Ints) -> tuple[Ints, Ints]:
+        """Where the tree stops each applicant, and their place in `endings`."""
         node = ending = self.router.walk(cells)
         if self.model.policy and (cases := self.worst_cases):
             decision = self.model.policy.decide(cases.risks[node], cases.worst_risks(cells, node))
             rests_on_unstated = self._approves[node] & (decision != APPROVED)
             ending = node + self.endings.first_referral * rests_on_unstated
-        if rules := self.endings.rules:
-            # The first rule that fires wins. One that cannot tell only stops an approval.
-            fired, undecided = (
-                (table[cells] % (rules + 1)).min(axis=0)
-                for table in (self.approvals.fired, self.approvals.undecided)
-            )
-            stopped = (undecided < rules) & self._approves[ending]
-            ending = np.where(stopped, len(self.is_leaf) + 2 * undecided + 1, ending)
-            ending = np.where(fired < rules, len(self.is_leaf) + 2 * fired, ending)
+        if self.endings.rules:
+            ruling = self.approvals.rulings(cells)
+            by_rule = len(self.is_leaf) + ruling
+            # A rule that refers, or that cannot tell, only stops an approval.
+            counts = (ruling != NO_RULE) & (self._declines[by_rule] | self._approves[ending])
+            ending = np.where(counts, by_rule, ending)
         return node, ending
+
+    def decisions(self, values: Values) -> Ints:
+        """Places in `DECISIONS`, without the reasons."""
+        ending = self._endings(self.router.cells(values))[1]
+        return np.add(~self._approves[ending], self._declines[ending], dtype=np.intp)
 
     def decide(self, values: Values, with_recourse: bool = False) -> Outcomes:
         cells = self.router.cells(values)
@@ -204,9 +205,9 @@ class Decider:
         rows: Ints
         recourse: dict[int, list[Changes]] = {}
         if self.model.policy and len(cells):
-            unjudged = self._unjudged[ending]
+            on_one_value = self._rests_on_one_value[ending]
             rests_on_unstated = ending >= self.endings.first_referral
-            adverse = np.flatnonzero(~(self._approves[ending] | unjudged | rests_on_unstated))
+            adverse = np.flatnonzero(~(self._approves[ending] | on_one_value | rests_on_unstated))
             step = max(_CELLS_AT_ONCE // (len(cells) * max(len(self.approvals.boxes), 8)), 16)
             for start in range(0, len(adverse), step):
                 rows = adverse[start : start + step]
@@ -225,13 +226,12 @@ class Decider:
                 for part in np.array_split(rows, 1 + cells[:, rows].size // _REFERRED_CELLS):
                     reasons = self.reasoner.explain_referrals(cells[:, part], cases, is_adverse)
                     found.append((part, reasons))
-            if len(rows := np.flatnonzero(unjudged)):
-                # The model made no assessment, so the value that stopped it is the only reason.
-                place = [
-                    self.router.place[self.endings[at].steps[-1].feature]
-                    for at in ending[rows].tolist()
-                ]
-                found.append((rows, cells[place, rows, None] * KINDS + LEVEL))
+            if len(rows := np.flatnonzero(on_one_value)):
+                # The value that stopped the applicant is the only reason.
+                last = [self.endings[at].steps[-1] for at in ending[rows].tolist()]
+                place = [self.router.place[step.feature] for step in last]
+                kind = np.array([KNOCK_OUT if step.answer else LEVEL for step in last])
+                found.append((rows, (cells[place, rows] * KINDS + kind)[:, None]))
         table = np.full(
             (len(node), max((part.shape[1] for _, part in found), default=0)), NO_REASON
         )

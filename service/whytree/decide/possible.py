@@ -29,7 +29,7 @@ def possible_reasons(approvals: Approvals) -> list[int]:
     reasons = [
         *search.amount_reasons,
         named[approvals.fired[named] < 0] * KINDS + LEVEL,
-        np.flatnonzero(approvals.fired >= 0) * KINDS + KNOCK_OUT,
+        np.flatnonzero((approvals.fired >= 0) | (approvals.referred >= 0)) * KINDS + KNOCK_OUT,
     ]
     if router.unstated_cells.any():  # the amounts that pass for each hidden value may not overlap
         safe = approvals.boxes

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from whytree.model.features import Feature, number_text
 from whytree.model.levels import BLANK, LevelSet
+from whytree.model.nodes import Question
 from whytree.model.policy import KnockOut
 from whytree.model.routing import Router
 
@@ -27,6 +28,12 @@ def condition_text(
         parts.append("missing" if parts else "is missing")
     rest = f" (no if {' or '.join(map(feature.level_text, otherwise))})" if otherwise else ""
     return f"{feature.name} {' or '.join(parts)}{rest}?"
+
+
+def question_text(feature: Feature, question: Question) -> str:
+    """Apart from any tree."""
+    comparisons = [] if question.below is None else [f"< {number_text(question.below)}"]
+    return condition_text(feature, comparisons, sorted(question.yes_codes(feature)))
 
 
 def knock_out_text(rule: KnockOut, feature: Feature) -> str:
@@ -78,18 +85,19 @@ class Questions:
 
     def knock_out_line(self, rule: KnockOut, fired: bool = True) -> str:
         question = knock_out_text(rule, self.model.feature_by_name[rule.feature])
-        return f"{question} {'yes: declined' if fired else 'unknown: referred'}"
+        return f"{question} yes: {rule.decision}" if fired else f"{question} unknown: referred"
 
     def rules(self) -> list[str]:
-        """Knock-out rules, one line for each leaf, and the rule on unstated values."""
-        knock_outs = self.model.policy.knock_outs if self.model.policy else ()
-        lines = [*map(self.knock_out_line, knock_outs), *map(self.line, self.model.leaves)]
-        return [*lines, *self.unstated_rule()]
+        """Rules that decline, one line for each leaf, and the rules that stop an approval."""
+        declining = [rule for rule in self.model.knock_outs if rule.declines]
+        lines = [*map(self.knock_out_line, declining), *map(self.line, self.model.leaves)]
+        return [*lines, *self.referring_rules()]
 
-    def unstated_rule(self) -> list[str]:
-        if not (names := self.model.guarded_codes):
-            return []
-        return [
-            f"approved, but another value in place of an unstated {' or '.join(names)} would not "
-            "be: referred"
-        ]
+    def referring_rules(self) -> list[str]:
+        referring = (rule for rule in self.model.knock_outs if not rule.declines)
+        lines = [self.knock_out_line(rule) for rule in referring]
+        if names := self.model.guarded_codes:
+            lines.append(
+                f"another value in place of an unstated {' or '.join(names)} would not be: referred"
+            )
+        return [f"approved, but {line}" for line in lines]

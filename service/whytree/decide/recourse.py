@@ -133,11 +133,12 @@ class _Amounts:
         return next(real, math.nan)
 
     def _rising(self, low: float) -> Iterator[float]:
-        if not self.feature.whole:
+        if not self.feature.whole and float(f"{low:.12g}") == low:  # else nobody could write it
             yield low
         for digits in range(self.digits, self.digits + 16):
             nearest = round(low, digits)
             yield from self._steps(nearest, 1, digits)
+        yield low
 
     def _falling(self, high: float) -> Iterator[float]:
         for digits in range(self.digits, self.digits + 16):

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from whytree.decide.approvals import Approvals
+from whytree.decide.approvals import NO_RULE, Approvals
 from whytree.decide.possible import possible_reasons
 from whytree.decide.reasons import KINDS, KNOCK_OUT, NO_AMOUNT, TOO_HIGH, TOO_LOW
 from whytree.model.features import Feature, number_text
 from whytree.model.levels import BLANK, UNSEEN
-from whytree.model.policy import Phrase, Policy, Wording
+from whytree.model.policy import KnockOut, Phrase, Policy, Wording
 from whytree.model.spelling import in_words
 
 Kind = Literal["low", "high", "value", "missing", "unseen", "amount", "knock_out"]
@@ -70,12 +70,16 @@ class Wordings(dict[int, Reason]):
         both = np.intersect1d(place[kind == TOO_LOW], place[kind == TOO_HIGH])
         return {self.router.features[at].name for at in both}
 
+    def _rule_of(self, cell: int) -> KnockOut:
+        declining, referring = self.approvals.fired[cell], self.approvals.referred[cell]
+        return self.policy.knock_outs[int(referring if declining == NO_RULE else declining)]
+
     def __missing__(self, reason: int) -> Reason:
         router, (cell, kind) = self.router, divmod(reason, KINDS)
         feature = router.features[router.cell_feature[cell]]
         wording = router.model.wording(feature.name)
         bound, code = router.cell_low[cell], router.cell_code[cell]
-        rule = self.policy.knock_outs[self.approvals.fired[cell]] if kind == KNOCK_OUT else None
+        rule = self._rule_of(cell) if kind == KNOCK_OUT else None
         if rule and not np.isnan(bound):  # an amount, beyond one of the rule's limits
             too_low = rule.below is not None and bound < rule.below
             kind, bound = (TOO_LOW, rule.below) if too_low else (TOO_HIGH, rule.at_least)

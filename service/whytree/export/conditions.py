@@ -44,11 +44,17 @@ def fires(model: ModelDocument, rule: KnockOut) -> Condition:
     return Condition(feature, rule.below, rule.at_least, tuple(rule.codes(feature)))
 
 
-def judges(model: ModelDocument, rule: KnockOut) -> Condition:
-    """True of every value for which the rule can tell whether it fires."""
+def lets_approve(model: ModelDocument, rule: KnockOut) -> list[Condition]:
+    """All are true of a value that the rule can judge, unless the rule refers it."""
     feature = model.feature_by_name[rule.feature]
-    unjudged = model.unjudged_codes(rule)
-    return _any_amount_or(feature, {BLANK, *feature.codes.values()} - set(unjudged))
+    codes = {BLANK, *feature.codes.values()} - set(model.unjudged_codes(rule))
+    if rule.declines:
+        return [_any_amount_or(feature, codes)]
+    passes = _any_amount_or(feature, codes - set(rule.codes(feature)))
+    conditions = [passes if rule.below is None else replace(passes, at_least=rule.below)]
+    if rule.at_least is not None:
+        conditions.append(replace(passes, below=rule.at_least, at_least=None))
+    return conditions
 
 
 def _any_amount_or(feature: Feature, codes: Iterable[int]) -> Condition:

@@ -9,7 +9,7 @@ from whytree.export.conditions import (
     as_number,
     branches,
     fires,
-    judges,
+    lets_approve,
     safeguards,
     spellings,
 )
@@ -62,14 +62,14 @@ def model_as_pmml(model: ModelDocument) -> str:
 
 
 def _add_nodes(tree: Element, model: ModelDocument) -> None:
-    rules = model.policy.knock_outs if model.policy else ()
+    rules = model.knock_outs
     referred = {"score": "referred"} if model.policy else {}
     top = add(tree, "Node", id="start", **referred)
     add(top, "True")
     for index, rule in enumerate(rules):
-        _add_predicate(
-            add(top, "Node", id=f"knock-out-{index}", score="declined"), fires(model, rule), model
-        )
+        if rule.declines:
+            declined = add(top, "Node", id=f"knock-out-{index}", score="declined")
+            _add_predicate(declined, fires(model, rule), model)
     if model.guarded_codes:
         _add_approval(top, "approved", safeguards(model), model)
     waiting: list[tuple[Element, Condition | None, int]] = [(top, None, 0)]
@@ -97,12 +97,12 @@ def _add_nodes(tree: Element, model: ModelDocument) -> None:
 def _add_approval(
     parent: Element, id_: str, needs: list[list[Condition]], model: ModelDocument
 ) -> None:
-    """For those who meet one condition of every list, and whom every knock-out rule can judge."""
-    assert model.policy is not None
+    """For those who meet one condition of every list, and whom every knock-out rule lets pass."""
+    passing = [[each] for rule in model.knock_outs for each in lets_approve(model, rule)]
     node = add(parent, "Node", id=id_, score="approved")
     every = add(node, "CompoundPredicate", booleanOperator="and")
     add(every, "True")
-    for conditions in [*needs, *([judges(model, rule)] for rule in model.policy.knock_outs)]:
+    for conditions in [*needs, *passing]:
         either = add(every, "CompoundPredicate", booleanOperator="or")
         add(either, "False")
         for condition in conditions:

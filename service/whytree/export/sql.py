@@ -8,7 +8,7 @@ from whytree.export.conditions import (
     as_number,
     branches,
     fires,
-    judges,
+    lets_approve,
     safeguards,
     spellings,
 )
@@ -29,9 +29,9 @@ def model_as_sql(model: ModelDocument) -> str:
     def test(condition: Condition) -> str:
         return _test(condition, place[condition.feature.name])
 
-    rules = model.policy.knock_outs if model.policy else ()
-    cases = [([test(fires(model, rule))], "'declined'") for rule in rules]
-    judged = [test(judges(model, rule)) for rule in rules]
+    rules = model.knock_outs
+    cases = [([test(fires(model, rule))], "'declined'") for rule in rules if rule.declines]
+    judged = [test(each) for rule in rules for each in lets_approve(model, rule)]
     if model.guarded_codes:
         needs = [f"({' OR '.join(map(test, any_of)) or '1 = 0'})" for any_of in safeguards(model)]
         cases.append((needs + judged, "'approved'"))

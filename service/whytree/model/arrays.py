@@ -13,3 +13,17 @@ def sum_by(group: Ints, values: Floats | None, groups: int = 0) -> Floats:
 def sum_rows_by(group: Ints, table: Floats, groups: int) -> Floats:
     """`sum_by` for each column of a table."""
     return np.stack([sum_by(group, column, groups) for column in table.T], axis=1)
+
+
+def distinct_rows(keys: Ints) -> tuple[Ints, Ints]:
+    """One example of each distinct row, and each row's place among them. No key is below -1."""
+    packed, size = np.zeros(len(keys), np.int64), 1
+    for column in keys.T:
+        span = int(column.max()) + 2
+        if size * span >= 1 << 62:
+            packed, size = np.unique(packed, return_inverse=True)[1], len(keys)
+        packed, size = packed * span + (column + 1), size * span
+    distinct, which = np.unique(packed, return_inverse=True)
+    examples = np.empty(len(distinct), np.intp)
+    examples[which] = np.arange(len(keys))
+    return examples, which

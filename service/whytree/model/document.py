@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from whytree.answers import Decision
+from whytree.errors import InvalidInput
 from whytree.model.features import Feature
 from whytree.model.levels import BLANK
 from whytree.model.nodes import MAX_AUTO_LEAVES, MAX_DEPTH, Node
@@ -18,6 +19,11 @@ from whytree.model.training import LabelGroups, Training
 from whytree.model.types import Frozen, Task
 
 ID_PATTERN = "[0-9a-f]{24}"
+
+
+class Ancestor(Frozen):
+    model: str = Field(pattern=f"^{ID_PATTERN}$")
+    changes: tuple[str, ...] = Field(description="What its revision changed, in words.")
 
 
 class ModelDocument(Frozen):
@@ -32,6 +38,7 @@ class ModelDocument(Frozen):
     policy: Policy | None = None
     training: Training
     revises: str | None = Field(None, pattern=f"^{ID_PATTERN}$")
+    lineage: tuple[Ancestor, ...] = Field((), description="The oldest first.")
 
     def content(self) -> dict[str, Any]:
         """For a JSON writer that has `Node.content` as its `default`."""
@@ -40,9 +47,16 @@ class ModelDocument(Frozen):
         fields["nodes"] = self.nodes
         return {name: fields[name] for name in ModelDocument.model_fields if name in fields}
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ModelDocument.model_fields}
+
     def with_fields(self, **changes: object) -> "ModelDocument":
-        kept = ModelDocument.model_fields.keys() - changes
-        return ModelDocument(**{name: getattr(self, name) for name in kept} | changes)
+        return ModelDocument(**self.fields | changes)
+
+    def draft(self, **changes: Any) -> "ModelDocument":
+        """Unchecked, for a step on the way to `with_fields`."""
+        return ModelDocument.model_construct(**self.fields | changes)
 
     @cached_property
     def id(self) -> str:
@@ -62,6 +76,10 @@ class ModelDocument(Frozen):
         plain = LabelGroups(good=self.labels[:1], adverse=self.labels[1:])
         return self.training.label_groups or plain
 
+    @property
+    def knock_outs(self) -> tuple[KnockOut, ...]:
+        return self.policy.knock_outs if self.policy else ()
+
     @cached_property
     def feature_by_name(self) -> dict[str, Feature]:
         extra = self.policy.features if self.policy else ()
@@ -75,7 +93,7 @@ class ModelDocument(Frozen):
     def inputs(self) -> tuple[Feature, ...]:
         """The features that a question or a knock-out rule reads, by name."""
         names = set(self.asked)
-        names.update(rule.feature for rule in (self.policy.knock_outs if self.policy else ()))
+        names.update(rule.feature for rule in self.knock_outs)
         return tuple(self.feature_by_name[name] for name in sorted(names))
 
     @cached_property
@@ -92,6 +110,14 @@ class ModelDocument(Frozen):
         assert self.policy is not None
         risks = np.array([node.value[1] for node in self.nodes])
         return [DECISIONS[each] for each in self.policy.decide(risks, risks).tolist()]
+
+    def decision_policy(self, needed_for: str) -> Policy:
+        if self.policy is None:
+            raise InvalidInput(
+                "not_a_decision_model",
+                f"Only a decision model has {needed_for}, and {self.id} is a {self.task} model.",
+            )
+        return self.policy
 
     def wording(self, name: str) -> Wording:
         return self.policy.wording.get(name, Wording()) if self.policy else Wording()
@@ -205,6 +231,10 @@ class ModelDocument(Frozen):
             return
         if self.policy.refers_unstated and len(self.leaves) > MAX_AUTO_LEAVES:
             yield f"a tree that refers unstated values has at most {MAX_AUTO_LEAVES} leaves"
+        for each in self.training.decided.segments if self.training.decided else ():
+            fits = each.node < len(self.nodes) and each.ruling < 2 * len(self.knock_outs)
+            if not fits or not sum(each.counts):
+                yield "the decided rows do not fit the tree and its rules"
         for rule in self.policy.knock_outs:
             feature = self.feature_by_name.get(rule.feature)
             if feature is None:

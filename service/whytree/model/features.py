@@ -22,7 +22,7 @@ from whytree.model.spelling import (
     level_codes,
     without_leading_zeros,
 )
-from whytree.model.types import Floats, Frozen, Ints
+from whytree.model.types import Bools, Floats, Frozen, Ints
 
 MAX_LEVELS = 1000
 MAX_AMOUNT = 1e100  # keeps sums of squares finite
@@ -103,6 +103,12 @@ class Feature(Frozen):
             if np.isnan(low):
                 facts |= {"minimum": None, "maximum": None}
         return self.model_copy(update=facts)
+
+    def can_judge(self, column: "Column") -> Bools:
+        """By row, whether training saw such a value."""
+        if column.levels is None:
+            return np.ones(len(column), bool)
+        return np.asarray((column.levels == AMOUNT) | (column.levels >= self.level_codes.start))
 
     @property
     def is_numeric(self) -> bool:

@@ -59,16 +59,27 @@ class Wording(Phrase):
 
 
 class KnockOut(Phrase):
-    """Declines whoever meets any one of its conditions, whatever the tree says."""
+    """Fires for whoever meets any one of its conditions."""
 
     feature: Text
     below: float | None = None
     at_least: float | None = None
-    one_of: tuple[Text, ...] = Field((), description="Categories or special values that decline.")
+    one_of: tuple[Text, ...] = Field((), description="Categories or special values that fire.")
     missing: Literal["decline", "refer", "pass"] = Field("refer", description="What a blank does.")
+    action: Literal["decline", "refer"] = Field(
+        "decline", description="Decline whatever the tree says, or refer whom it would approve."
+    )
+
+    @property
+    def declines(self) -> bool:
+        return self.action == "decline"
+
+    @property
+    def decision(self) -> Decision:
+        return "declined" if self.declines else "referred"
 
     def codes(self, feature: Feature) -> list[int]:
-        """The codes of the levels that it declines."""
+        """The codes of the levels for which it fires."""
         codes = feature.codes_of(self.one_of)
         return [BLANK, *codes] if self.missing == "decline" else codes
 
@@ -79,13 +90,41 @@ class KnockOut(Phrase):
         ):
             raise ValueError("a knock-out rule needs below, at_least, one_of or missing=decline")
         if self.below is not None and self.at_least is not None and self.below >= self.at_least:
-            raise ValueError("below must be less than at_least, or every amount is declined")
+            raise ValueError("below must be less than at_least, or it fires for every amount")
+        if self.missing == "decline" and not self.declines:
+            raise ValueError("a rule that refers cannot decline a blank; give that its own rule")
         return self
+
+
+class CutoffGoal(Frozen):
+    """Other ways to set the cut-off than to name it."""
+
+    approval_rate: float | None = Field(
+        None, gt=0, le=1, description="Set the cut-off that approves the nearest share."
+    )
+    max_adverse_rate: Share | None = Field(
+        None, description="Set the highest cut-off at which no more of the approved are adverse."
+    )
+    loss_ratio: float | None = Field(
+        None,
+        ge=1e-6,
+        le=1e6,
+        description="What a bad loan loses over what a good one earns. Cut off at break-even.",
+    )
+
+    @property
+    def text(self) -> str:
+        if self.approval_rate is not None:
+            return f"an approval rate near {100 * self.approval_rate:g}%"
+        if self.max_adverse_rate is not None:
+            return f"at most {100 * self.max_adverse_rate:g}% adverse among the approved"
+        return f"break-even where a bad loan loses {self.loss_ratio:g} times what a good one earns"
 
 
 class Policy(Frozen):
     cutoff: Share = Field(description="Decline at or above this risk.")
     cutoff_is_default: bool = False
+    cutoff_goal: CutoffGoal | None = Field(None, description="What it was chosen for, at the time.")
     refer_from: Share | None = Field(None, description="Refer from this risk up to the cut-off.")
     knock_outs: tuple[KnockOut, ...] = ()
     features: tuple[Feature, ...] = Field(

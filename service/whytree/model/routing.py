@@ -19,7 +19,7 @@ A whole row for each node would grow with the square of the tree. `_exits` keeps
 entries for levels, and then two for amounts: below its threshold, and not below.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,6 +53,12 @@ class Values:
                 values.levels[place] = column.levels
         return values
 
+    @classmethod
+    def pieces(cls, columns: Sequence[Column], count: int) -> Iterator["Values"]:
+        for start in range(0, max(count, 1), PIECE_ROWS):
+            part = slice(start, min(start + PIECE_ROWS, count))
+            yield cls.of([column.take(part) for column in columns], part.stop - start)
+
     def take(self, rows: Ints) -> "Values":
         return Values(self.amounts.take(rows, axis=1), self.levels.take(rows, axis=1))
 
@@ -79,7 +85,7 @@ class Router:
         for node in model.nodes:
             if node.question:
                 cuts[self.place[node.question.feature]].add(node.question.below)
-        for rule in model.policy.knock_outs if model.policy else ():
+        for rule in model.knock_outs:
             cuts[self.place[rule.feature]] |= {rule.below, rule.at_least}
         self.cuts = [np.array(sorted(cut for cut in each if cut is not None)) for each in cuts]
         self.level_cells = np.array(
@@ -123,7 +129,7 @@ class Router:
                 )
             exits += [node.yes, node.no]
             depths[node.yes] = depths[node.no] = depths[index] + 1
-        self._exits, self.depth = np.array(exits), max(depths)
+        self._exits, self.depths, self.depth = np.array(exits), np.array(depths), max(depths)
 
     @cached_property
     def _thresholds(self) -> Floats:
@@ -220,6 +226,12 @@ class Router:
         np.copyto(cells, slot_of(values.levels), where=values.levels != AMOUNT)
         cells += self.first_cell[:, None]
         return cells
+
+    def stops(self, columns: Sequence[Column], count: int) -> Ints:
+        """`walk`, for the columns of a table."""
+        return np.concatenate(
+            [self.walk(self.cells(each)) for each in Values.pieces(columns, count)]
+        )
 
     def walk(self, cells: Ints) -> Ints:
         """Where each applicant stops: at a leaf, or at a question with no answer for them."""

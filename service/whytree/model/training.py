@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from whytree.answers import LeftOut
+from whytree.answers import DataFacts, LeftOut
 from whytree.model.types import Direction, Frozen, Share, Weight
 
 CriterionName = Literal["gini", "entropy", "squared_error"]
@@ -90,6 +90,28 @@ class DecisionCounts(Frozen):
     referred_for_special_values: dict[str, int]
 
 
+class Segment(Frozen):
+    """Rows that every cut-off treats alike."""
+
+    node: int = Field(ge=0, description="Where the tree stops them.")
+    worst_risk: Share = Field(0.0, description="Where higher: theirs if they stated every value.")
+    ruling: int = Field(
+        -1, ge=-1, description="Twice their rule's number; 1 more if it is in doubt."
+    )
+    rows: int = Field(ge=1)
+    counts: tuple[Weight, Weight] = Field(description="Their weight: good, and adverse.")
+    amounts: tuple[Weight, Weight] = (0.0, 0.0)
+
+
+class DecidedRows(Frozen):
+    """A labelled table, as the model decides it with its knock-out rules and referrals."""
+
+    data: DataFacts
+    segments: tuple[Segment, ...] = Field(min_length=1)
+    amount: str | None = Field(None, description="The column that `amounts` add up.")
+    design_effect: float = Field(1.0, gt=0, description="How far unequal weights widen variances.")
+
+
 class LabelGroups(Frozen):
     """The labels of the training file that stand behind the two of a decision."""
 
@@ -126,3 +148,9 @@ class Training(Frozen):
     label_groups: LabelGroups | None = Field(None, description="Unless each is just its label.")
     decision_counts: DecisionCounts | None = None
     meanings_revised: bool = Field(False, description="If so, the worst risks no longer hold.")
+    data: DataFacts | None = None
+    decided: DecidedRows | None = None
+    origin: Literal["trained", "edited", "converted"] = "trained"
+    boosting_auc: Share | None = Field(
+        None, description="For an edited tree: what boosting reached on folds of the same rows."
+    )

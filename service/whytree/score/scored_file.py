@@ -13,6 +13,7 @@ from whytree.data.references import read_references, reference_names
 from whytree.data.results import Applicants
 from whytree.data.table import Table
 from whytree.errors import InvalidInput
+from whytree.model.arrays import distinct_rows
 from whytree.model.routing import PIECE_ROWS, Values
 from whytree.model.types import Bools, Ints
 from whytree.parallel import THREADS, map_threads
@@ -72,7 +73,7 @@ class ScoredFile:
             [column.take(slice(start, stop)) for column in self.applicants.columns], stop - start
         )
         keys = scorer.keys(values, scorer.decider.decide(values))
-        examples, which = _distinct_rows(keys)
+        examples, which = distinct_rows(keys)
         explanations = [scorer.explanation(tuple(key)) for key in keys[examples].tolist()]
         refused: Bools = np.array([each.error is not None for each in explanations])[which]
         errors = {
@@ -86,17 +87,3 @@ class ScoredFile:
             row: texts for row, texts in scorer.warnings(values).items() if row not in errors
         }
         return Piece(start, explanations, which, warnings, errors)
-
-
-def _distinct_rows(keys: Ints) -> tuple[Ints, Ints]:
-    """One example of each distinct row, and each row's place among the examples."""
-    packed, size = np.zeros(len(keys), np.int64), 1
-    for column in keys.T:
-        span = int(column.max()) + 2
-        if size * span >= 1 << 62:
-            packed, size = np.unique(packed, return_inverse=True)[1], len(keys)
-        packed, size = packed * span + (column + 1), size * span
-    distinct, which = np.unique(packed, return_inverse=True)
-    examples = np.empty(len(distinct), np.intp)
-    examples[which] = np.arange(len(keys))
-    return examples, which
