@@ -108,6 +108,16 @@ class ApplicantOptions(FileOptions):
     )
 
 
+class OutcomeOptions(FileOptions):
+    outcome: Text | None = Field(
+        None, description="Its column, if not named as the model's target."
+    )
+    adverse: Labels = Field([], description="Beside the model's own. The other labels are good.")
+    ignore_labels: Labels = Field(
+        [], description="Beside the model's own. Their rows are left out."
+    )
+
+
 def checked(kind: type[Options], given: object) -> Options:
     try:
         return kind.model_validate(given)

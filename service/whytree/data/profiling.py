@@ -33,6 +33,7 @@ class ColumnProfile:
     allowed: bool = False
     fault: InvalidInput | None = None  # it cannot be read, and no guard leaves it out
     warnings: list[str] = field(default_factory=list)
+    dates: Cells | None = None  # if it holds dates
 
     @property
     def used(self) -> bool:
@@ -115,7 +116,9 @@ class TableProfile:
             if name in roles:
                 return ColumnProfile(name, objection=roles[name])
             # Dropping the cells as they are converted keeps peak memory down.
-            return self._examine(self.cells.pop(name), target, alone)
+            found = self._examine(cells := self.cells.pop(name), target, alone)
+            found.dates = cells if found.objection == objections.DATE else None
+            return found
 
         return map_threads(examine, offered, self._size)
 

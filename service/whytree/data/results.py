@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from whytree.answers import LeftOut
+from whytree.answers import LeftOut, Period
 from whytree.data.options import ColumnOptions
 from whytree.errors import InvalidInput
 from whytree.model.features import Column, Feature
@@ -40,6 +40,7 @@ class TrainingData:
     weight_name: str | None
     split_by_name: str | None
     times: Floats | None  # the `split_by` column, as numbers that rise with time
+    period: Period | None
     column_names: tuple[str, ...]
     column_options: dict[str, ColumnOptions]
     excluded: tuple[LeftOut, ...]

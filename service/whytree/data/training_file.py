@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from whytree.answers import LeftOut
+from whytree.answers import LeftOut, Period
 from whytree.data.applicant_file import convert_columns
 from whytree.data.columns.cells import Cells
-from whytree.data.columns.dates import times
+from whytree.data.columns.dates import period_of, times
 from whytree.data.files import Source, read_table
+from whytree.data.guards.naming import Name
 from whytree.data.names import find_name, shown
 from whytree.data.options import ReadingOptions
-from whytree.data.profiling import TableProfile, read_weights
+from whytree.data.profiling import ColumnProfile, TableProfile, read_weights
 from whytree.data.results import LabelledRows, TrainingData
 from whytree.data.table import Wanted
 from whytree.data.target import drop_unlabelled, label_positions
@@ -52,11 +53,22 @@ def read_training_file(data: Source, options: ReadingOptions) -> TrainingData:
         times=times(profile.cells[split_by], profile.table, options.date_format)
         if split_by
         else None,
+        period=_period(profile, profiled),
         column_names=tuple(sorted(profile.names, key=text_key)),
         column_options=profile.column_options,
         excluded=tuple(each for is_used, each in objections if not is_used),
         allowed=tuple(each for is_used, each in objections if is_used),
     )
+
+
+def _period(profile: TableProfile, profiled: list[ColumnProfile]) -> Period | None:
+    """By `split_by`, or by the only column of dates, or by the only one named for the loan."""
+    if profile.split_by_name:
+        return period_of(profile.cells[profile.split_by_name], profile.options.date_format)
+    dates = [found.dates for found in profiled if found.dates]
+    if len(dates) > 1:
+        dates = [each for each in dates if Name(each.name).has("event")]
+    return period_of(dates[0]) if len(dates) == 1 else None
 
 
 def read_test_file(

@@ -1,11 +1,14 @@
-"""Recognising dates, and putting them in order for an out-of-time holdout."""
+"""Recognising dates, putting them in order, and telling the period that they span."""
 
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
+from whytree.answers import Period
 from whytree.data.columns.amounts import stripped
 from whytree.data.columns.cells import Cells
 from whytree.data.names import shown
@@ -43,6 +46,7 @@ _DIGIT_FORMATS = {
     8: ["%Y%m%d", "%d%m%Y", "%m%d%Y"],
 }
 _SECONDS_AT_1950, _SECONDS_AT_2100 = -631_152_000, 4_102_444_800
+_LONGEST_PERIOD_DAYS = 50 * 365  # any longer, and years of two digits fell in the wrong century
 
 
 def looks_like_dates(cells: Cells) -> bool:
@@ -75,16 +79,10 @@ def times(cells: Cells, table: Table, date_format: str | None) -> Floats:
     for entry, text in enumerate(texts):
         if text_key(text) in BLANK_IN_NUMBERS:
             raise refusal(entry, "which is blank")
-    forms: Sequence[str | None] = [date_format] if date_format else [None, *_FORMATS]
-    if date_format is None and all(re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII) for text in texts):
-        texts, forms = _numbers_as_dates(texts)
-        if not forms:
-            return cells.by_row(np.array(texts, float))
-    readings = [
-        np.array([_seconds(text, form) for text in texts])
-        for form in forms
-        if not np.isnan(_seconds(texts[0], form))
-    ] or [np.full(len(texts), np.nan)]
+    texts, forms = _possible_forms(texts, date_format, _FORMATS)
+    if not forms:
+        return cells.by_row(np.array(texts, float))
+    readings = _readings(texts, forms) or [np.full(len(texts), np.nan)]
     whole = [reading for reading in readings if not np.isnan(reading).any()]
     if not whole:
         best = min(readings, key=lambda reading: np.isnan(reading).sum())
@@ -93,6 +91,55 @@ def times(cells: Cells, table: Table, date_format: str | None) -> Floats:
         if (whole[0].argsort(kind="stable") != other.argsort(kind="stable")).any():
             raise refusal(int((other != whole[0]).argmax()), "where day and month could be swapped")
     return cells.by_row(whole[0])
+
+
+def days(cells: Cells, date_format: str | None = None) -> NDArray[np.datetime64] | None:
+    """Each row's day, or NaT for a blank. None unless they can be read in just one way."""
+    entries = cells.bare if cells.is_text else cells.entries.cast(pl.String).fill_null("")
+    if date_format is None:
+        entries = entries.str.replace(rf"(?i)[t,: ]+{_TIME}$", "")
+    distinct = entries.unique()
+    if len(distinct) > _LONGEST_PERIOD_DAYS:
+        return None
+    dated = [text for text in distinct if text_key(text) not in BLANK_IN_NUMBERS]
+    texts, forms = _possible_forms(list(map(tidy, dated)), date_format, _DAY_FORMATS)
+    whole = [each for each in _readings(texts, forms) if not np.isnan(each).any()]
+    if not whole or any((other != whole[0]).any() for other in whole):
+        return None
+    found = whole[0].astype(np.int64).astype("datetime64[s]").astype("datetime64[D]")
+    place = entries.cast(pl.Enum(dated), strict=False).to_physical().cast(pl.Int64).fill_null(-1)
+    return cells.by_row(np.append(found, np.datetime64("NaT", "D"))[place.to_numpy()])
+
+
+def period_of(cells: Cells, date_format: str | None = None) -> Period | None:
+    if (found := days(cells, date_format)) is None:
+        return None
+    distinct = np.unique(found[~np.isnat(found)])
+    if (distinct[-1] - distinct[0]).astype(int) > _LONGEST_PERIOD_DAYS:
+        return None
+    months = distinct.astype("datetime64[M]")
+    first, last = (months if (months == distinct).all() else distinct)[[0, -1]]
+    return Period(column=cells.name, first=str(first), last=str(last))
+
+
+def _possible_forms(
+    texts: list[str], date_format: str | None, usual: list[str]
+) -> tuple[list[str], Sequence[str | None]]:
+    """With the texts as those forms need them. None stands for ISO 8601."""
+    if date_format:
+        return texts, [date_format]
+    if texts and all(re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII) for text in texts):
+        return _numbers_as_dates(texts)
+    return texts, [None, *usual] if texts else []
+
+
+def _readings(texts: list[str], forms: Sequence[str | None]) -> list[Floats]:
+    """The texts as seconds, in each form that fits the first."""
+    return [
+        np.array([_seconds(text, form) for text in texts])
+        for form in forms
+        if not np.isnan(_seconds(texts[0], form))
+    ]
 
 
 def _numbers_as_dates(texts: list[str]) -> tuple[list[str], list[str]]:

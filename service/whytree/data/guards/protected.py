@@ -7,6 +7,7 @@ from whytree.data.names import words_of
 from whytree.model.features import Feature
 
 AGE = "age"
+ELDERLY = 62  # 12 CFR 1002.2(o)
 # By their tables in the vocabulary. Age is before origin, as a senior citizen is no nationality.
 ATTRIBUTES = {
     "sex": "sex",
