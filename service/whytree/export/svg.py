@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from whytree.errors import InvalidInput
@@ -21,22 +22,39 @@ _COLOURS = {
 }
 
 
+class Shape(NamedTuple):
+    title: str
+    facts: list[str]
+    kind: str  # a key of the colours
+    yes: int | None
+    no: int | None
+
+
 def model_as_svg(model: ModelDocument, questions: Mapping[int, str], rules: Sequence[str]) -> str:
-    """Nodes and the edges into them carry `data-node`, so that a page can light up a path."""
     if len(model.leaves) > MOST_LEAVES:
         raise InvalidInput(
             "not_exportable",
             f"A tree of over {MOST_LEAVES} leaves is too large to draw. Use `format=text`.",
         )
-    nodes = model.nodes
+    shapes = []
+    for index, node in enumerate(model.nodes):
+        title = questions.get(index) or _outcome_text(model, index)
+        kind = "question" if node.question else title if model.policy else "leaf"
+        shapes.append(Shape(title, [_facts(model, index)], kind, node.yes, node.no))
+    root = drawing(shapes, f"Decision tree {model.id}", rules)
+    root.set("xmlns", "http://www.w3.org/2000/svg")
+    return NOT_IN_XML.sub("\ufffd", document(root))
+
+
+def drawing(nodes: Sequence[Shape], title: str, rules: Sequence[str] = ()) -> Element:
+    """Nodes and the edges into them carry `data-node`, so that a page can light up a path."""
     rule_lines = [line for rule in rules for line in textwrap.wrap(rule, _RULE_CHARACTERS)]
-    titles = [questions.get(index) or _outcome_text(model, index) for index in range(len(nodes))]
     lines = [
         [
-            *textwrap.wrap(title, _CHARACTERS, max_lines=_MOST_LINES, placeholder=" …"),
-            _facts(model, index),
+            *textwrap.wrap(node.title, _CHARACTERS, max_lines=_MOST_LINES, placeholder=" …"),
+            *node.facts,
         ]
-        for index, title in enumerate(titles)
+        for node in nodes
     ]
     widths = [max(map(len, each)) * _CHARACTER_WIDTH + 2 * _PAD for each in lines]
     heights = [len(each) * _LINE + 2 * _PAD for each in lines]
@@ -60,8 +78,8 @@ def model_as_svg(model: ModelDocument, questions: Mapping[int, str], rules: Sequ
         "font-size": "12",
         "fill": "#1c2430",
     }
-    root = Element("svg", size | font, xmlns="http://www.w3.org/2000/svg")
-    add(root, "title", f"Decision tree {model.id}")
+    root = Element("svg", size | font)
+    add(root, "title", title)
     add(root, "rect", width=width, height=height, fill="#ffffff")
     for place, line in enumerate(rule_lines):
         add(
@@ -73,7 +91,7 @@ def model_as_svg(model: ModelDocument, questions: Mapping[int, str], rules: Sequ
             fill=_COLOURS["declined"][1],
         )
     for index, node in enumerate(nodes):
-        for answer, child in (("yes", node.yes), ("no", node.no)) if node.question else ():
+        for answer, child in (("yes", node.yes), ("no", node.no)) if node.yes else ():
             assert child is not None
             edge = add(root, "g", class_="edge", data_node=child)
             way = f"M{rights[index]:.0f} {middles[index]:.0f}h10"
@@ -89,13 +107,10 @@ def model_as_svg(model: ModelDocument, questions: Mapping[int, str], rules: Sequ
                 fill="#566070",
             )
     for index, node in enumerate(nodes):
-        kind = (
-            "question" if node.question else str(model.outcome(index)) if model.policy else "leaf"
-        )
-        fill, stroke = _COLOURS[kind]
+        fill, stroke = _COLOURS[node.kind]
         corner = f"translate({lefts[index]:.0f} {middles[index] - heights[index] / 2:.0f})"
         box = add(root, "g", class_="node", data_node=index, transform=corner)
-        add(box, "title", titles[index])
+        add(box, "title", node.title)
         add(
             box,
             "rect",
@@ -106,9 +121,10 @@ def model_as_svg(model: ModelDocument, questions: Mapping[int, str], rules: Sequ
             stroke=stroke,
         )
         for place, line in enumerate(lines[index], 1):
-            style = {"fill": "#566070"} if place == len(lines[index]) else {"font_weight": "600"}
+            is_fact = place > len(lines[index]) - len(node.facts)
+            style = {"fill": "#566070"} if is_fact else {"font_weight": "600"}
             add(box, "text", line, x=_PAD, y=place * _LINE + 2, **style)
-    return NOT_IN_XML.sub("\ufffd", document(root))
+    return root
 
 
 def _outcome_text(model: ModelDocument, leaf: int) -> str:
