@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from whytree.model.features import Column
+from whytree.model.features import Column, Feature, number_text
 from whytree.model.levels import BLANK
 from whytree.model.training import Bins
 from whytree.model.types import Ints
@@ -20,6 +20,35 @@ class Stability(BaseModel):
     psi: float | None = Field(description="Population stability index.")
     psi_by_chance: float | None = Field(description="Its mean with this many rows and no drift.")
     status: Literal["stable", "shifted", "too_few"]
+
+
+class Movement(BaseModel):
+    """The largest change in the share of some applicants."""
+
+    direction: Literal["up", "down"] | None = Field(description="Of the amounts, if it is theirs.")
+    text: str
+
+
+def movement(feature: Feature, bins: Bins, seen: Ints) -> Movement:
+    """`seen` is from `bin_counts`, and has some rows."""
+    trained, intervals = np.append(bins.rows, 0), len(bins.edges) + 1
+    levels = ["that are missing"]
+    levels += [f"that are {feature.level_text(code)}" for code in feature.codes.values()]
+    levels = [*levels[: len(seen) - intervals - 1], "that training never saw"]
+    groups = [*(f"below {number_text(edge)}" for edge in bins.edges), *levels]
+    shares = []
+    for counts in (trained, seen):
+        below = counts[:intervals].cumsum()
+        shares.append(np.append(below[:-1] / max(below[-1], 1), counts[intervals:] / counts.sum()))
+    then, now = shares
+    change = now - then
+    change[: intervals - 1] *= seen[:intervals].any()
+    at = int(np.abs(change).argmax())
+    way = "rose" if change[at] > 0 else "fell"
+    text = f"the share of values {groups[at]} {way} from {then[at]:.0%} to {now[at]:.0%}"
+    if at >= len(bins.edges):
+        return Movement(direction=None, text=text)
+    return Movement(direction="down" if change[at] > 0 else "up", text=text)
 
 
 def bin_counts(bins: Bins, column: Column) -> Ints:

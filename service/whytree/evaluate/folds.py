@@ -1,10 +1,12 @@
-"""Dividing rows in ways that do not depend on the order they came in."""
+"""Dividing and recognising rows in ways that do not depend on the order they came in."""
 
+import hashlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from whytree.model.features import Column
+from whytree.model.levels import AMOUNT
 from whytree.model.types import Bools, Floats, Ints, Targets
 from whytree.parallel import map_threads
 
@@ -17,6 +19,22 @@ def content_order(columns: Sequence[Column], target: Targets, weights: Floats | 
     Sorting by hash forgets the file's order, but puts equal rows side by side. Dealt out from
     there, each fold would mirror the others and reward a tree for memorising. So a shuffle follows.
     """
+    order = _row_hashes(columns, target, weights).argsort()
+    np.random.default_rng(0).shuffle(order)
+    return order
+
+
+def fingerprint(columns: Sequence[Column], target: Targets, weights: Floats | None) -> str:
+    """The same for any order of the same rows. It tells tables apart, and is no proof."""
+    columns = [
+        Column(each.amounts, None) if each.levels is None or (each.levels == AMOUNT).all() else each
+        for each in columns
+    ]
+    hashes = np.sort(_row_hashes(columns, target, weights))
+    return hashlib.sha256(hashes.astype("<u8", copy=False).data).hexdigest()[:24]
+
+
+def _row_hashes(columns: Sequence[Column], target: Targets, weights: Floats | None) -> Ints:
     parts = [
         part for column in columns for part in (column.amounts, column.levels) if part is not None
     ]
@@ -34,9 +52,7 @@ def content_order(columns: Sequence[Column], target: Targets, weights: Floats | 
                 state *= np.uint64(multiplier)
         return state
 
-    order = np.concatenate(map_threads(hashed, range(0, len(target), _PIECE))).argsort()
-    np.random.default_rng(0).shuffle(order)
-    return order
+    return np.concatenate(map_threads(hashed, range(0, len(target), _PIECE)))
 
 
 def stratified_folds(target: Targets, folds: int) -> Ints:

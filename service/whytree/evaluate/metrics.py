@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from pydantic import BaseModel
 
 from whytree.answers import Metrics
+from whytree.decide.segments import Segments
 from whytree.model.arrays import sum_by, sum_rows_by
 from whytree.model.policy import DECLINED, Policy, decide
 from whytree.model.training import ScoreGroup, Scores
 from whytree.model.types import Floats, Ints, Targets
 
 _LEAST_PROBABILITY = 1e-15  # keeps the log loss of a pure leaf finite
+_CALIBRATION_BINS = 10
+
+
+class CalibrationBin(BaseModel):
+    predicted: float
+    actual: float
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,14 @@ class Tally:
         if worst_risk is None:
             return tally
         return replace(tally, worst_risk=worst_risk * (worst_risk > probabilities[:, -1]))
+
+    @classmethod
+    def of_segments(cls, segments: Segments) -> "Tally":
+        """Those that have a risk. A decline, by a rule too, predicts the adverse label."""
+        kept = segments.is_scored
+        tally = cls.of_counts(segments.shares[kept], segments.counts[kept])
+        predicted = (segments.decisions[kept] == DECLINED).astype(np.intp)
+        return replace(tally, predicted=predicted, worst_risk=segments.worst_risk[kept])
 
     @classmethod
     def joined(cls, tallies: Sequence["Tally"]) -> "Tally":
@@ -122,6 +139,34 @@ class Tally:
         return float(having @ (others.cumsum() - others / 2)), float(
             np.abs((others - having).cumsum()).max()
         )
+
+    def auc_limits(self, rows: float, z: float) -> tuple[float, float] | None:
+        """DeLong's, for the second label. `rows` is the number that the weights are worth."""
+        _, adverse, good = self.ranking(1)
+        sizes = rows * np.array([adverse.sum(), good.sum()]) / self.counts.sum()
+        if (separation := self.separation(1)) is None or sizes.min() < 1.5:
+            return None
+        auc, adverse, good = separation[0], adverse / adverse.sum(), good / good.sum()
+        good_below, adverse_above = good.cumsum() - good / 2, 1 - adverse.cumsum() + adverse / 2
+        spreads = np.array([adverse @ (good_below - auc) ** 2, good @ (adverse_above - auc) ** 2])
+        half = z * float(np.sqrt(spreads @ (1 / (sizes - 1))))
+        return max(auc - half, 0), min(auc + half, 1)
+
+    def calibration(self) -> list[CalibrationBin]:
+        """Of the second of two labels, or else of the likeliest."""
+        groups, is_binary = np.arange(len(self.counts)), self.counts.shape[1] == 2
+        label = np.ones_like(groups) if is_binary else self.probabilities.argmax(axis=1)
+        predicted, weight = self.probabilities[groups, label], self.counts.sum(axis=1)
+        order = predicted.argsort()
+        # Bins of about equal weight, which never part rows with one prediction.
+        before = np.append(0, weight[order].cumsum())[predicted[order].searchsorted(predicted)]
+        bin_ = (before / weight.sum() * _CALIBRATION_BINS).astype(np.intp)
+        parts = weight, weight * predicted, self.counts[groups, label]
+        return [
+            CalibrationBin(predicted=expected / total, actual=actual / total, weight=total)
+            for total, expected, actual in zip(*(sum_by(bin_, part) for part in parts), strict=True)
+            if total
+        ]
 
     def metrics(self) -> Metrics:
         counts, shares, matrix = self.counts, self.probabilities, self.confusion()

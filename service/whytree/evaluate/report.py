@@ -6,32 +6,15 @@ from pydantic import BaseModel, Field
 from whytree.answers import Metrics
 from whytree.decide.decider import Decider
 from whytree.decide.wording import Reason
-from whytree.evaluate.metrics import Tally, metrics_of, ratio
-from whytree.model.document import ModelDocument
+from whytree.evaluate.figures import StoredFigures, stored_figures
+from whytree.evaluate.metrics import CalibrationBin, Tally, metrics_of, ratio
+from whytree.evaluate.trade_off import Cutoff, trade_off
+from whytree.model.document import Ancestor, ModelDocument
 from whytree.model.intervals import wilson_interval
-from whytree.model.policy import DECISIONS, Policy, approval_limit
+from whytree.model.policy import DECISIONS, Policy
 from whytree.model.training import Baseline, CurvePoint, Scores, Settings
-from whytree.model.types import Floats
 
-_CALIBRATION_BINS = 10
 _T_95 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
-
-
-class CalibrationBin(BaseModel):
-    predicted: float
-    actual: float
-    weight: float
-
-
-class Cutoff(BaseModel):
-    """What declining at or above `cutoff` gives. The last two figures trace the ROC curve."""
-
-    cutoff: float
-    approval_rate: float | None
-    referral_rate: float | None
-    adverse_rate_approved: float | None
-    adverse_declined: float | None
-    good_declined: float | None
 
 
 class LabelFigures(BaseModel):
@@ -84,11 +67,16 @@ class AlphaPoint(CurvePoint):
 
 class Report(BaseModel):
     model: str
+    imported: bool = Field(False, description="If so, these figures are its file's own claim.")
     settings: Settings
+    lineage: list[Ancestor] = Field(description="The models that it revises, the oldest first.")
     labels: list[str]
     train: Performance
     validation: Performance | None
     test: Performance | None
+    as_decided: StoredFigures | None = Field(
+        description="The rows that were last counted with every rule and referral."
+    )
     by_depth: list[DepthPoint]
     pruning_path: list[AlphaPoint]
     importances: dict[str, float]
@@ -107,10 +95,12 @@ def report_of(decider: Decider) -> Report:
     return Report(
         model=model.id,
         settings=training.settings,
+        lineage=list(model.lineage),
         labels=list(model.labels),
         train=_performance(model, training.train),
         validation=training.validation and _performance(model, training.validation),
         test=training.test and _performance(model, training.test),
+        as_decided=stored_figures(model) if training.decided else None,
         by_depth=[
             DepthPoint.model_validate(dict(each), by_name=True) for each in training.by_depth
         ],
@@ -142,15 +132,16 @@ def report_of(decider: Decider) -> Report:
 
 
 def outdated_figures(model: ModelDocument) -> str | None:
-    if model.policy and model.policy.knock_outs:
+    instead = " `as_decided` has them, counted on a dataset." if model.training.decided else ""
+    if model.knock_outs:
         return (
             "The knock-out rules came after the rows were scored, so the figures that count "
-            "decisions are null or empty. Those that judge the risks still hold."
+            f"decisions are null or empty.{instead} Those that judge the risks still hold."
         )
     if model.training.meanings_revised:
         return (
             "The meanings of blanks or special values changed after the rows were scored, so the "
-            "rates of approval and referral are null."
+            f"rates of approval and referral are null.{instead}"
         )
     return None
 
@@ -198,7 +189,7 @@ def _performance(model: ModelDocument, scores: Scores) -> Performance:
     performance = Performance(rows=scores.rows, unscored_rows=scores.unscored_rows, metrics=metrics)
     if labels and scores.groups:
         tally = Tally.of(scores, labels, model.policy)
-        performance.calibration = _calibration(tally)
+        performance.calibration = tally.calibration()
         if model.policy and model.policy.knock_outs:
             return performance
         matrix = tally.confusion()
@@ -219,54 +210,8 @@ def _performance(model: ModelDocument, scores: Scores) -> Performance:
     return performance
 
 
-def _calibration(tally: Tally) -> list[CalibrationBin]:
-    """Of the second of two labels, or else of the likeliest."""
-    rows = np.arange(len(tally.counts))
-    label = np.ones_like(rows) if tally.counts.shape[1] == 2 else tally.probabilities.argmax(axis=1)
-    predicted, weight = tally.probabilities[rows, label], tally.counts.sum(axis=1)
-    order = predicted.argsort()
-    # Bins of about equal weight, which never part rows with one prediction.
-    before = np.append(0, weight[order].cumsum())[predicted[order].searchsorted(predicted)]
-    bin_ = (before / weight.sum() * _CALIBRATION_BINS).astype(np.intp)
-    sums = (
-        np.bincount(bin_, part) for part in (weight, weight * predicted, tally.counts[rows, label])
-    )
-    return [
-        CalibrationBin(predicted=expected / total, actual=actual / total, weight=total)
-        for total, expected, actual in zip(*sums, strict=True)
-        if total
-    ]
-
-
 def _cutoffs(tally: Tally, policy: Policy, knows_referrals: bool) -> list[Cutoff]:
-    risks, worst_risks = tally.risks
-    # The last cut-off approves everyone, which is possible unless a risk is 1.
-    cutoffs = np.union1d(risks, [1.0])
-
-    def counts_below(values: Floats, limits: Floats | float) -> list[list[float]]:
-        order = values.argsort()
-        running = np.vstack([np.zeros(2), tally.counts[order].cumsum(axis=0)])
-        return list(running[values[order].searchsorted(limits)].tolist())
-
-    (all_good, all_bad), points = counts_below(risks, np.array([np.inf]))[0], []
-    for cutoff, (good, bad), (good_approved, bad_approved) in zip(
-        cutoffs.tolist(),
-        counts_below(risks, cutoffs),
-        counts_below(worst_risks, approval_limit(cutoffs, policy.refer_from)),
-        strict=True,
-    ):
-        approved, everyone = good_approved + bad_approved, all_good + all_bad
-        rates = {
-            "approval_rate": ratio(approved, everyone),
-            "referral_rate": ratio(max(good + bad - approved, 0), everyone),
-            "adverse_rate_approved": ratio(bad_approved, approved),
-        }
-        points.append(
-            Cutoff(
-                cutoff=cutoff,
-                adverse_declined=ratio(all_bad - bad, all_bad),
-                good_declined=ratio(all_good - good, all_good),
-                **(rates if knows_referrals else dict.fromkeys(rates)),
-            )
-        )
+    points = trade_off(tally.risks, tally.counts, policy.refer_from)
+    for point in () if knows_referrals else points:
+        point.approval_rate = point.referral_rate = point.adverse_rate_approved = None
     return points

@@ -5,10 +5,18 @@ import numpy as np
 from whytree.answers import Input, LabelledMetrics, ModelSummary, OfferedFeature, Value
 from whytree.data.names import shown
 from whytree.decide.decider import Decider
+from whytree.decide.segments import Segments
 from whytree.evaluate.metrics import metrics_of
 from whytree.evaluate.report import importances
 from whytree.model.document import ModelDocument
 from whytree.model.features import Feature
+from whytree.model.policy import APPROVED
+
+_NEAR_ENOUGH = 0.02
+OWN_CLAIM = (
+    "The model came as a file, so its counts and figures are that file's own claim. Evaluate it on "
+    "your own rows."
+)
 
 
 def summarise(decider: Decider) -> ModelSummary:
@@ -30,6 +38,7 @@ def summarise(decider: Decider) -> ModelSummary:
         cutoff=policy.cutoff if policy else None,
         refer_from=policy.refer_from if policy else None,
         revises=model.revises,
+        data=training.data,
         rows=model.nodes[0].rows,
         leaves=len(model.leaves),
         features=[OfferedFeature(name=each.name, type=each.type) for each in model.features],
@@ -72,6 +81,14 @@ def _policy_warnings(decider: Decider) -> list[str]:
             f"The tree gives only one decision, {decision}, so it cannot take an alias. Change the "
             "cut-off, or train on more telling data."
         )
+    wanted = policy.cutoff_goal.approval_rate if policy.cutoff_goal else None
+    if wanted and (segments := Segments.of_model(decider.model)):
+        rate = segments.counts[segments.decisions == APPROVED].sum() / segments.counts.sum()
+        if abs(rate - wanted) > _NEAR_ENOUGH:
+            warnings.append(
+                f"The cut-off was chosen to approve {wanted:.1%}, but approves {rate:.1%}. A leaf "
+                "is approved whole, so a tree with more leaves has finer steps."
+            )
     for name, wording in policy.wording.items():
         if (
             wording.reason

@@ -8,14 +8,13 @@ import numpy as np
 from whytree.answers import Check
 from whytree.data.guards import objections
 from whytree.data.guards.naming import Name
-from whytree.data.guards.protected import AGE, is_protected_income, protected_attribute
+from whytree.data.guards.protected import AGE, ELDERLY, is_protected_income, protected_attribute
 from whytree.data.names import listed, shown
 from whytree.decide.decider import Decider
 from whytree.model.document import ModelDocument
 from whytree.model.features import Feature
 from whytree.model.levels import LevelSet
 
-_ELDERLY = 62  # 12 CFR 1002.2(o)
 _OLDEST = 130
 
 
@@ -80,7 +79,7 @@ def older_applicants(decider: Decider) -> Iterator[Check]:
                 severity="warning",
                 feature=feature.name,
                 message=f"{shown(feature.name)} is no age in years, so it cannot be checked that "
-                f"applicants of {_ELDERLY} and over fare no worse.",
+                f"applicants of {ELDERLY} and over fare no worse.",
                 remedy="Use the age in years, or leave it out.",
             )
         elif _tree_disfavours_elderly(decider, place) or _rule_declines_elderly(decider, feature):
@@ -88,7 +87,7 @@ def older_applicants(decider: Decider) -> Iterator[Check]:
                 code="age_against_62_and_over",
                 severity="error",
                 feature=feature.name,
-                message=f"By {shown(feature.name)}, an applicant of {_ELDERLY} or over can fare "
+                message=f"By {shown(feature.name)}, an applicant of {ELDERLY} or over can fare "
                 "worse than a younger one who is otherwise the same.",
                 remedy=remedy,
             )
@@ -111,8 +110,8 @@ def _oldest_in(level: str) -> float:
 def _codes_by_age(feature: Feature) -> tuple[list[int], list[int]]:
     """Those of the younger groups, and those of groups that reach 62."""
     ages = {code: _oldest_in(level) for level, code in feature.codes.items()}
-    younger = [code for code, age in ages.items() if 0 < age < _ELDERLY]
-    return younger, [code for code, age in ages.items() if age >= _ELDERLY]
+    younger = [code for code, age in ages.items() if 0 < age < ELDERLY]
+    return younger, [code for code, age in ages.items() if age >= ELDERLY]
 
 
 def _tree_disfavours_elderly(decider: Decider, place: int) -> bool:
@@ -122,8 +121,8 @@ def _tree_disfavours_elderly(decider: Decider, place: int) -> bool:
         (boxes.levels[:, place] & LevelSet.of(c)) != 0 for c in _codes_by_age(feature)
     )
     # A band such as 55-64 stands at its first year, and the next threshold lies past its last.
-    younger |= low < np.minimum(high, _ELDERLY)
-    elderly |= np.maximum(low, _ELDERLY) < high
+    younger |= low < np.minimum(high, ELDERLY)
+    elderly |= np.maximum(low, ELDERLY) < high
     risk = np.array([node.value[1] for node in decider.model.nodes])
     yes, no, asked = boxes.sides_of_questions(np.arange(len(features)) == place)
     sides = np.hstack([[yes, no, asked], [no, yes, asked]])
@@ -132,10 +131,9 @@ def _tree_disfavours_elderly(decider: Decider, place: int) -> bool:
 
 
 def _rule_declines_elderly(decider: Decider, feature: Feature) -> bool:
-    assert decider.model.policy is not None
     _, elderly = _codes_by_age(feature)
     return any(
         rule.at_least is not None or not set(rule.codes(feature)).isdisjoint(elderly)
-        for rule in decider.model.policy.knock_outs
+        for rule in decider.model.knock_outs
         if rule.feature == feature.name
     )

@@ -48,7 +48,8 @@ def decisions(decider: Decider) -> Iterator[Check]:
             message=f"Nobody chose the cut-off, {policy.cutoff}. It aims to decline as many "
             "applicants as were adverse in training, and knows nothing of what a loan earns or "
             "loses.",
-            remedy="Read `cutoffs` in the report, and revise the model with your own `cutoff`.",
+            remedy="Revise the model with your own `cutoff`, `approval_rate`, `max_adverse_rate` "
+            "or `loss_ratio`. The report's `cutoffs` shows what each gives.",
         )
     columns = model.training.columns
     for name in sorted({rule.feature for rule in policy.knock_outs}.difference(columns)):
@@ -60,13 +61,13 @@ def decisions(decider: Decider) -> Iterator[Check]:
             f"file.{suggestion(name, columns)}",
             remedy="Check its spelling. Every applicant must now be sent with it.",
         )
-    if outdated := outdated_figures(model):
+    if (outdated := outdated_figures(model)) and not model.training.decided:
         yield Check(
             code="outdated_figures",
             severity="info",
             feature=None,
             message=outdated,
-            remedy="Count the decisions of a batch with `record=false`.",
+            remedy="Evaluate it on a table, or send a `dataset` with the revision.",
         )
 
 

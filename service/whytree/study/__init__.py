@@ -1,0 +1,1 @@
+"""Finished models, tried on tables: evaluations, comparisons, group rates and the document."""
