@@ -5,13 +5,14 @@ names to judge by, so each of its columns is a number and all of them are used.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -22,10 +23,13 @@ from sklearn.utils.validation import (
 )
 
 from whytree.data.frames import as_polars, is_pandas
+from whytree.data.names import column_names
+from whytree.data.outcomes import label_groups
 from whytree.errors import InvalidInput
-from whytree.library import fit
+from whytree.learn.conversion import converted
+from whytree.library import Model, fit
 from whytree.model.spelling import BLANK_IN_TARGET, TRUTH, text_key
-from whytree.model.types import Floats
+from whytree.model.types import Floats, Task
 
 _TARGET, _WEIGHT = "(target)", "(weight)"
 
@@ -86,7 +90,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 raise ValueError("Every sample weight is zero.")
         check_consistent_length(*table.values())
         with _as_value_error():
-            self.model_ = fit(pl.DataFrame(table), name, **options | more)
+            self.model_ = fit(pl.DataFrame(table), name, name=None, **options | more)
         for column in self.model_.summary.excluded:
             if column.name not in (_WEIGHT, *(self.exclude or ())):
                 warnings.warn(f"Whytree left out {column.name!r}. {column.why}", stacklevel=3)
@@ -165,6 +169,61 @@ class WhytreeRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         return self._values(X)[:, 0]
+
+
+def from_sklearn(
+    estimator: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    feature_names: Sequence[str] | None = None,
+    target: str | None = None,
+    adverse: object = None,
+    cutoff: float | None = None,
+    allow: Sequence[str] = (),
+) -> Model:
+    """A fitted tree as a `Model` with the same leaves.
+
+    `X`, its training rows, gives the ranges that warnings, recourse and monitoring need. `y` only
+    lends its name as the `target`. Two classes make a decision if one is known to be `adverse`.
+    """
+    if not isinstance(estimator, BaseDecisionTree) or getattr(estimator, "n_outputs_", 0) != 1:
+        raise InvalidInput(
+            "invalid_tree",
+            "`estimator` must be one fitted scikit-learn tree with one output, and no pipeline or "
+            f"ensemble. This is {estimator!r:.80}.",
+        )
+    count, rows = estimator.n_features_in_, None
+    if feature_names is None:
+        feature_names = getattr(estimator, "feature_names_in_", getattr(X, "columns", None))
+    given = [f"x{place}" for place in range(count)] if feature_names is None else feature_names
+    names = column_names(list(map(str, given)), "`feature_names`")
+    if len(names) != count:
+        raise InvalidInput("invalid_tree", f"`feature_names` must have the tree's {count} names.")
+    if X is not None:
+        rows = validate_data(estimator, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
+    target = target or str(getattr(y, "name", None) or "outcome")
+    task, labels = _task_and_labels(estimator, target, adverse, cutoff is not None)
+    return Model(converted(estimator, names, rows, (task, target, labels), cutoff, allow))
+
+
+def _task_and_labels(
+    estimator: Any, target: str, adverse: object, has_cutoff: bool
+) -> tuple[Task, dict[str, int]]:
+    """Each label comes with its place among the estimator's classes."""
+    texts = _label_texts(estimator.classes_) if is_classifier(estimator) else []
+    must_decide = adverse is not None or has_cutoff
+    if len(texts) == 1 or (must_decide and len(texts) != 2):
+        raise InvalidInput("invalid_tree", "For a decision, the tree must have two classes.")
+    if len(texts) == 2:
+        try:
+            names = label_groups(target, texts, [] if adverse is None else [str(adverse)], []).names
+            return "decision", {name: texts.index(name) for name in names}
+        except InvalidInput:
+            if must_decide:
+                raise
+    task: Task = "classification" if texts else "regression"
+    return task, {text: place for place, text in enumerate(texts)}
 
 
 @contextmanager
