@@ -17,7 +17,8 @@ from whytree.evaluate.report import report_of
 from whytree.evaluate.summary import summarise
 from whytree.learn.fit import train
 from whytree.learn.options import TrainingOptions
-from whytree.learn.revisions import Revision, revise
+from whytree.learn.revise.options import Revision
+from whytree.learn.revise.revision import revise
 from whytree.score.scorer import Scorer
 
 # -7 has a meaning, -9 has none, and a blank in `b` sometimes has.

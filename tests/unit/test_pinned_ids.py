@@ -21,30 +21,30 @@ WORDED = {
     "debt_ratio": {"direction": "risk_rises", "blank_means": "no debts"},
 }
 PINNED = {
-    "33886c9466cd2a57db9f6d40": (LOANS, "defaulted", {"max_leaves": 8, "folds": 2}),
-    "e8123b4090584341ba6841eb": (BOOK, "bad", {"folds": 0}),
-    "42e37ccd8b0888c688b8266b": (
+    "218513917685c36e1d676f1e": (LOANS, "defaulted", {"max_leaves": 8, "folds": 2}),
+    "2880cced212fcb6ee2e8e988": (BOOK, "bad", {"folds": 0}),
+    "a1d06097b45d52b890ad487b": (
         BANDED,
         "bad",
         QUICK | {"holdout": 0.2, "cutoff": 0.4, "refer_from": 0.2},
     ),
-    "b323ed78da0f20f56708cf5c": (BOOK, "bad", QUICK | {"columns": WORDED, "weight": "balance"}),
-    "e656073dedf5fa9696e881b6": (generated.iris(), "species", QUICK),
-    "13eb58de55924c208e248525": (generated.line()[0], "y", QUICK | {"folds": 2}),
-    "dcf598dadb8f29c2cbca5d4f": (LOANS, "defaulted", CART),
-    "2ea09ee155a2fe604b4cbe56": (BANDED, "bad", CART | {"max_depth": 5, "holdout": 0.25}),
-    "93915ffd13a44c7ba38add64": (
+    "361c569eec0f86c8965896b6": (BOOK, "bad", QUICK | {"columns": WORDED, "weight": "balance"}),
+    "13f0678aec7b545630a1cacc": (generated.iris(), "species", QUICK),
+    "5211e6a0ff285be0d4ff543f": (generated.line()[0], "y", QUICK | {"folds": 2}),
+    "92af9d1ca552d60314e6344a": (LOANS, "defaulted", CART),
+    "126facb59700bdca326419a8": (BANDED, "bad", CART | {"max_depth": 5, "holdout": 0.25}),
+    "fed664559019bfe4261e5371": (
         BOOK,
         "bad",
         CART | {"max_leaves": 40, "columns": WORDED, "criterion": "entropy"},
     ),
-    "3857f17c96dc1f20253b9601": (
+    "58cbc94a93a842b30f03ff84": (
         THREE_CLASSES,
         "y",
         CART | {"thresholds": "midpoint", "test_file": TEST_FILE},
     ),
-    "f83e1d16e8ed85f3bfe1f1c3": (LOANS, "debt_ratio", CART | {"max_depth": 4, "weight": "income"}),
-    "68885dde7eb2cc10c8c74e3b": (LOANS, "housing", CART | {"ccp_alpha": 0.002, "min_leaf_rows": 5}),
+    "365569f902466be7d8223d77": (LOANS, "debt_ratio", CART | {"max_depth": 4, "weight": "income"}),
+    "515f780eeb42bb4db91ac80f": (LOANS, "housing", CART | {"ccp_alpha": 0.002, "min_leaf_rows": 5}),
 }
 ARITHMETIC = "6994c9ce0c4c"
 

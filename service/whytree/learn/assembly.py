@@ -7,17 +7,17 @@ import numpy as np
 
 from whytree.data.results import TrainingData
 from whytree.decide.decider import Decider
-from whytree.decide.reasons import KINDS, NO_REASON
 from whytree.decide.safe_boxes import TooTangled
-from whytree.learn.cutoff import default_cutoff
+from whytree.decide.segments import Segments, Walks
+from whytree.evaluate.decision_counts import decision_counts
+from whytree.learn.cutoff import default_cutoff, goal_of
 from whytree.learn.flatten import flatten
 from whytree.learn.options import TrainingOptions
 from whytree.learn.orders import as_read
 from whytree.learn.problem import Fit, Problem
-from whytree.learn.revisions import checked_policy, checked_wording
+from whytree.learn.revise.policy import checked_policy, checked_wording
 from whytree.model.document import ModelDocument
-from whytree.model.levels import BLANK
-from whytree.model.policy import MOST_REASONS, Policy
+from whytree.model.policy import Policy
 from whytree.model.routing import PIECE_ROWS, Values
 from whytree.model.training import DecisionCounts, Scores, Training
 from whytree.model.types import Floats, Ints
@@ -30,14 +30,15 @@ class ModelBuilder:
     problem: Problem
     training: TrainingData  # its rows are in `problem`
     options: TrainingOptions
+    chosen_cutoff: float | None  # None for the default, or until a goal's is known
 
     @property
     def refers_unstated(self) -> bool:
         return self.problem.is_decision and self.problem.settings.method == "auto"
 
     def cutoff(self, fit: Fit) -> float:
-        if self.options.cutoff is not None:
-            return self.options.cutoff
+        if self.chosen_cutoff is not None:
+            return self.chosen_cutoff
         tree, leaves = fit.tree, ~fit.tree.is_split
         return default_cutoff(fit.estimate[leaves, 1], tree.weight[leaves], tree.value[0, 1])
 
@@ -48,7 +49,8 @@ class ModelBuilder:
         columns = self.training.column_options
         return checked_policy(
             cutoff=self.cutoff(fit),
-            cutoff_is_default=self.options.cutoff is None,
+            cutoff_is_default=self.chosen_cutoff is None,
+            cutoff_goal=goal_of(self.options, self.options.cutoff),
             refer_from=refer_from,
             wording=checked_wording({n: columns[n] for n in columns if n in features}, features),
             refers_unstated=self.refers_unstated,
@@ -85,8 +87,15 @@ class ModelBuilder:
         decider = Decider(model)
         if decider.worst_cases is None:
             return None
-        pieces = self._pieces(decider.model, rows)
-        return np.concatenate([decider.walk(values)[1] for values in pieces])
+        return Walks.of(decider, self._pieces(model, rows)).worst_risk
+
+    def segments(self, model: ModelDocument) -> Segments:
+        """Of all the training rows."""
+        if not model.guarded_codes:
+            return Segments.of_leaves(model)
+        problem = self.problem
+        walks = Walks.of(Decider(model), self._pieces(model, np.arange(problem.data.rows)))
+        return Segments.of_rows(model, walks, problem.target, problem.weights)
 
     def share_of_long_declines(self, fit: Fit, rows: Ints) -> float:
         if not self.problem.is_decision:
@@ -98,26 +107,4 @@ class ModelBuilder:
         return counts.long_declines / max(counts.declined, 1)
 
     def decision_counts(self, model: ModelDocument, rows: Ints) -> DecisionCounts:
-        decider = Decider(model)
-        router = decider.router
-        declined = long_declines = 0
-        by_cell = np.zeros(len(router.cell_feature), np.intp)
-        for values in self._pieces(model, rows):
-            outcomes = decider.decide(values)
-            lengths = decider.reasons_of_declines(outcomes)
-            declined += len(lengths)
-            long_declines += int(np.count_nonzero(lengths > MOST_REASONS))
-            named = outcomes.reasons[outcomes.ending >= decider.endings.first_referral]
-            by_cell += np.bincount(named[named != NO_REASON] // KINDS, minlength=len(by_cell))
-        blanks, special_values = {}, {}
-        for name in model.guarded_codes:
-            place = router.place[name]
-            (blanks[name],) = by_cell[router.level_cells_of(place, [BLANK])].tolist()
-            special_values[name] = int(by_cell[router.cell_feature == place].sum()) - blanks[name]
-        return DecisionCounts(
-            rows=len(rows),
-            declined=declined,
-            long_declines=long_declines,
-            referred_for_blanks=blanks,
-            referred_for_special_values=special_values,
-        )
+        return decision_counts(Decider(model), self._pieces(model, rows))

@@ -1,10 +1,13 @@
-"""The default cut-off."""
-
-import math
+"""Setting the cut-off: by default, or for a goal."""
 
 import numpy as np
+from pydantic import BaseModel
 
-from whytree.learn.refine.thresholds import roundest
+from whytree.decide.segments import Segments
+from whytree.errors import InvalidInput
+from whytree.evaluate.trade_off import trade_off
+from whytree.model.policy import CutoffGoal
+from whytree.model.round_numbers import cutoff_between
 from whytree.model.types import Floats
 
 _EVEN_ODDS = 0.5
@@ -22,6 +25,53 @@ def default_cutoff(risks: Floats, weights: Floats, adverse_share: float) -> floa
     misses = np.abs(decline_rates - adverse_share).round(12)
     misses[distinct[:-1] > _EVEN_ODDS] = np.inf
     last_approved = len(misses) - 1 - int(misses[::-1].argmin())  # a tie declines fewer
-    low, high = distinct[last_approved : last_approved + 2].tolist()
-    # 1 is the roundest number of all, but it would hide how much room there is.
-    return roundest(low, high if high < 1 or low > 0.99 else math.nextafter(1, 0))
+    return cutoff_between(*distinct[last_approved : last_approved + 2].tolist())
+
+
+def goal_of(options: BaseModel, cutoff: float | None) -> CutoffGoal | None:
+    """From options that have the fields of a goal. Only one way to set the cut-off may be given."""
+    given = options.model_dump(include=set(CutoffGoal.model_fields), exclude_none=True)
+    names = [*["cutoff"] * (cutoff is not None), *given]
+    if len(names) > 1:
+        raise InvalidInput(
+            "conflicting_options",
+            f"`{names[0]}` and `{names[1]}` both set the cut-off. Send one.",
+            names[1],
+        )
+    return CutoffGoal(**given) if given else None
+
+
+def break_even(loss_ratio: float) -> float:
+    """The risk at which a loan's expected loss equals what it is expected to earn."""
+    return 1 / (1 + loss_ratio)
+
+
+def cutoff_for(goal: CutoffGoal, segments: Segments | None) -> float:
+    if goal.loss_ratio is not None:
+        return break_even(goal.loss_ratio)
+    (option,) = goal.model_dump(exclude_none=True)
+
+    def refusal(cause: str) -> InvalidInput:
+        return InvalidInput("unreachable_goal", f"`{option}` {cause}.", option)
+
+    if segments is None:
+        raise refusal("needs a `dataset`, as no rows have been counted under these rules")
+    if segments.model.policy and segments.model.policy.refer_from is not None:
+        raise refusal("cannot be used with `refer_from`, which itself settles who is approved")
+    points = trade_off(segments.risks, segments.counts, None)
+    cutoffs = [point.cutoff for point in points]
+    approval, adverse = (
+        np.array([getattr(point, name) for point in points], float)
+        for name in ("approval_rate", "adverse_rate_approved")
+    )
+    if not approval.any():
+        raise refusal("cannot be met, as no cut-off approves anyone")
+    if goal.approval_rate is not None:
+        misses = np.where(approval > 0, np.abs(approval - goal.approval_rate).round(12), np.inf)
+        chosen = int(misses.argmin())
+    else:
+        is_within = adverse.round(12) <= (goal.max_adverse_rate or 0)
+        if not is_within.any():
+            raise refusal(f"is below {np.nanmin(adverse):.4f}, the lowest that any cut-off gives")
+        chosen = int((approval * is_within).argmax())
+    return cutoff_between(*cutoffs[chosen - 1 : chosen + 1])

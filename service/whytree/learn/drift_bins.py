@@ -3,8 +3,8 @@
 import numpy as np
 
 from whytree.learn.engine.binning import Binned
-from whytree.learn.orders import as_read
-from whytree.model.features import Feature
+from whytree.learn.orders import as_learned, as_read
+from whytree.model.features import Column, Feature
 from whytree.model.training import Bins
 from whytree.model.types import Floats, Ints
 
@@ -30,6 +30,12 @@ def frozen_bins(data: Binned, at: int, feature: Feature) -> Bins:
         edges = np.union1d(quantiles[quantiles > ordered[0]], ordered[following]) + 0.0
         by_interval = np.diff(ranks[ordered.searchsorted(edges)], prepend=0, append=count)
     return Bins(edges=tuple(edges.tolist()), rows=(*by_interval.tolist(), *by_level.tolist()))
+
+
+def bins_of_column(feature: Feature, column: Column) -> Bins:
+    """Values that training never saw are in no bin."""
+    known = column.take(np.flatnonzero(feature.can_judge(column)))
+    return frozen_bins(Binned([as_learned(feature, known)]), 0, feature)
 
 
 def _sorted_around(wanted: Ints, data: Binned, place: int, sizes: Ints) -> tuple[Ints, Floats]:

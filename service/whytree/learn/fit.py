@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from whytree.answers import DataFacts
 from whytree.data.files import Source
 from whytree.data.results import LabelledRows, TrainingData
 from whytree.data.training_file import read_test_file, read_training_file
+from whytree.decide.segments import Segments
 from whytree.errors import InvalidInput
-from whytree.evaluate.folds import content_order, latest_share, stratified_share
+from whytree.evaluate.folds import content_order, fingerprint, latest_share, stratified_share
 from whytree.evaluate.held_out import held_out_scores
 from whytree.learn.assembly import ModelBuilder
 from whytree.learn.curves import size_curves
+from whytree.learn.cutoff import break_even, cutoff_for, goal_of
 from whytree.learn.distill.directions import CLEAR, own_trend
 from whytree.learn.drift_bins import frozen_bins
 from whytree.learn.engine.binning import Binned
@@ -52,6 +55,7 @@ def train(
     progress("reading", 0.0)
     training, held_out = read_training_file(table, options), None
     del table  # here and below, each form of a large table goes when the next exists
+    data = _data_facts(training)
     if options.holdout:
         training, held_out = _hold_out(training, options.holdout)
     settings = settle(options, training)
@@ -62,11 +66,21 @@ def train(
     problem = _problem(training, settings)
     training = replace(training, rows=replace(training.rows, columns=[]))
 
-    builder = ModelBuilder(problem, training, options)
+    known_cutoff = break_even(options.loss_ratio) if options.loss_ratio else options.cutoff
+    builder = ModelBuilder(problem, training, options, known_cutoff)
     fit, folds = cross_validate(builder, progress)
     progress("reporting", 0.95)
     draft = builder.draft(fit, options.refer_from)
-    figures, warnings = _figures(builder, fit, folds, draft), list(training.rows.warnings)
+    segments = builder.segments(draft) if problem.is_decision else None
+    if goal := goal_of(options, options.cutoff):
+        builder = replace(builder, chosen_cutoff=cutoff_for(goal, segments))
+        draft = builder.draft(fit, options.refer_from)
+    if not draft.guarded_codes:
+        segments = None  # the leaves say as much
+    figures, warnings = _figures(builder, fit, folds, draft, segments), list(training.rows.warnings)
+    if segments:
+        rows = {"rows": problem.data.rows}
+        figures["decided"] = segments.stored(data.model_copy(update=rows))
     if fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth:
         warnings.append(f"Growth stopped at the depth limit of {MAX_DEPTH}.")
     if held_out is not None:
@@ -83,10 +97,17 @@ def train(
         allowed=training.allowed,
         directions=_directions(problem, fit, declared_directions(training)),
         warnings=tuple(warnings),
+        data=data,
         bins=_drift_bins(problem, fit),
         **figures,
     )
     return draft.with_fields(training=facts)
+
+
+def _data_facts(training: TrainingData) -> DataFacts:
+    rows = training.rows
+    mark = fingerprint(rows.columns, rows.target, rows.weights)
+    return DataFacts(rows=len(rows.target), fingerprint=mark, period=training.period)
 
 
 def _depends_on_row_order(training: TrainingData, settings: Settings) -> bool:
@@ -111,11 +132,15 @@ def _problem(training: TrainingData, settings: Settings) -> Problem:
 
 
 def _figures(
-    builder: ModelBuilder, fit: Fit, folds: list[Fold], draft: ModelDocument
+    builder: ModelBuilder,
+    fit: Fit,
+    folds: list[Fold],
+    draft: ModelDocument,
+    segments: Segments | None,
 ) -> dict[str, Any]:
     """The fields of `Training` that say how good the tree is."""
     problem = builder.problem
-    figures: dict[str, Any] = {"train": train_scores(builder, fit, draft)}
+    figures: dict[str, Any] = {"train": train_scores(builder, fit, segments)}
     unpruned = [(each.fit.unpruned, each.rows) for each in folds]
     figures["by_depth"], figures["by_alpha"] = size_curves(problem, fit.unpruned, unpruned)
     if builder.refers_unstated:

@@ -6,11 +6,12 @@ from pydantic import Field
 
 from whytree.data.options import ReadingOptions
 from whytree.model.nodes import MAX_DEPTH
+from whytree.model.policy import CutoffGoal
 from whytree.model.training import CriterionName, ThresholdStyle
 from whytree.model.types import Share
 
 
-class TrainingOptions(ReadingOptions):
+class TrainingOptions(CutoffGoal, ReadingOptions):
     target: str = Field(description="The column to predict.")
     method: Literal["auto", "cart"] = Field(
         "auto", description="`auto` finds the best small tree; `cart` is the textbook greedy tree."

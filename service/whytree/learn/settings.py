@@ -4,9 +4,10 @@ from whytree.data.guards.naming import Name
 from whytree.data.names import shown
 from whytree.data.results import TrainingData
 from whytree.errors import InvalidInput
+from whytree.learn.cutoff import goal_of
 from whytree.learn.options import TrainingOptions
 from whytree.model.nodes import MAX_AUTO_LEAVES
-from whytree.model.policy import Wording
+from whytree.model.policy import CutoffGoal, Wording
 from whytree.model.training import Settings
 from whytree.model.types import Direction
 
@@ -16,6 +17,7 @@ DEFAULT_FOLDS = 5
 
 def check_options(options: TrainingOptions, has_test_file: bool) -> None:
     """What can be refused before the file is read."""
+    goal_of(options, options.cutoff)
     if options.folds == 1:
         raise InvalidInput("invalid_option", "`folds` is 0 to skip validation, or 2 or more.")
     if options.holdout and has_test_file:
@@ -37,7 +39,8 @@ def settle(options: TrainingOptions, training: TrainingData) -> Settings:
     if (criterion == "squared_error") != (task == "regression"):
         raise _conflict(f"`criterion={criterion}` does not fit `task={task}`. Change one of them")
     if task != "decision":
-        given = [name for name in ("cutoff", "refer_from") if getattr(options, name) is not None]
+        of_policy = ("cutoff", "refer_from", *CutoffGoal.model_fields)
+        given = [name for name in of_policy if getattr(options, name) is not None]
         for column in training.column_options.values():
             given += [
                 name

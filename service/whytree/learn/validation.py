@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whytree.decide.segments import Segments
 from whytree.evaluate.folds import stratified_folds
 from whytree.evaluate.metrics import Tally, amount_scores, metrics_of
 from whytree.learn.assembly import ModelBuilder
@@ -13,7 +14,6 @@ from whytree.learn.distill.auto import fit_auto
 from whytree.learn.distill.baselines import baseline_predictions
 from whytree.learn.distill.transfer import TransferSet, transfer_set
 from whytree.learn.problem import Fit, Problem, Progress
-from whytree.model.document import ModelDocument
 from whytree.model.training import Baseline, Scores
 from whytree.model.types import Floats, Ints
 
@@ -56,7 +56,7 @@ def cross_validate(builder: ModelBuilder, progress: Progress) -> tuple[Fit, list
     return whole, [distilled_fold(turn) for turn in range(count)]
 
 
-def train_scores(builder: ModelBuilder, fit: Fit, draft: ModelDocument) -> Scores:
+def train_scores(builder: ModelBuilder, fit: Fit, segments: Segments | None) -> Scores:
     problem, tree = builder.problem, fit.tree
     leaves, rows = ~tree.is_split, problem.data.rows
     if not problem.labels:
@@ -69,10 +69,8 @@ def train_scores(builder: ModelBuilder, fit: Fit, draft: ModelDocument) -> Score
             squared_spread=spread,
         )
     tally = Tally.of_counts(fit.estimate[leaves], tree.counts[leaves])
-    if builder.refers_unstated:  # the leaves' counts do not show who is referred
-        everything = np.arange(rows)
-        leaf, worst = tree.leaves(problem.data, everything), builder.worst_risks(draft, everything)
-        tally = _tally(problem, fit.estimate, leaf, everything, worst)
+    if segments:  # the leaves' counts do not show who is referred
+        tally = Tally.of_segments(segments)
     return _decided(builder, tally, fit).scores(rows)
 
 
@@ -80,7 +78,7 @@ def validation_scores(builder: ModelBuilder, folds: Sequence[Fold]) -> Scores:
     problem = builder.problem
     if not problem.labels:
         return _amount_scores(problem, folds, [each.fit.estimate[each.leaf] for each in folds])
-    tallies, has_own_cutoff = [], builder.options.cutoff is None
+    tallies, has_own_cutoff = [], builder.chosen_cutoff is None
     for fold in folds:
         worst = None
         if builder.refers_unstated:

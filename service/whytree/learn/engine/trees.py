@@ -15,6 +15,12 @@ from whytree.parallel import map_threads
 PIECE_ROWS = 1 << 17
 
 
+def label_weights(shares: Floats, weight: Floats) -> Floats:
+    counts = shares * weight[:, None]
+    whole = counts.round()  # undo the rounding of the shares
+    return np.where(np.abs(counts - whole) <= 1e-14 * counts, whole, counts)
+
+
 @dataclass(frozen=True)
 class NodeArrays:
     """One tree or several. Roots come first, parents before children, and siblings together."""
@@ -43,9 +49,7 @@ class NodeArrays:
     @cached_property
     def counts(self) -> Floats:
         """(nodes, labels): the weight of each label."""
-        counts = self.value * self.weight[:, None]
-        whole = counts.round()  # undo the rounding of the shares
-        return np.where(np.abs(counts - whole) <= 1e-14 * counts, whole, counts)
+        return label_weights(self.value, self.weight)
 
     @cached_property
     def generations(self) -> Sequence[Ints]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from whytree.learn.engine.binning import Binned
 from whytree.learn.engine.trees import NodeArrays
+from whytree.model.boxes import Boxes
 from whytree.model.types import Floats, Ints
 
 
@@ -22,7 +23,10 @@ def ordered_pairs(trees: NodeArrays, data: Binned, directions: Ints) -> tuple[In
     """Pairs of leaves where the first may not have the higher mean."""
     if not directions[trees.feature[trees.is_split]].any():
         return np.zeros(0, np.intp), np.zeros(0, np.intp)
-    boxes = trees.boxes(data)
+    return touching_pairs(trees.boxes(data), directions)
+
+
+def touching_pairs(boxes: Boxes, directions: Ints) -> tuple[Ints, Ints]:
     left, right, feature = boxes.neighbours(directions != 0)
     # Leaves that do not touch are ordered through the leaves between them.
     touch = boxes.high[left, feature] == boxes.low[right, feature]

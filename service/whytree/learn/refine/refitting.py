@@ -1,9 +1,12 @@
 """What the real rows show in a tree whose shape was found some other way."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from whytree.learn.engine.criteria import Criterion, NodeStats
+from whytree.learn.engine.samples import Sample
 from whytree.learn.engine.trees import NodeArrays
 from whytree.learn.problem import Problem
 from whytree.learn.refine.thresholds import with_thresholds
@@ -15,37 +18,51 @@ def refitted(tree: NodeArrays, problem: Problem, rows: Ints) -> NodeArrays:
 
     Every leaf must have some of the rows.
     """
-    data, nodes = problem.data, len(tree)
-    sample = problem.sample([rows]).moved(tree.leaves(data, rows))
-    counts, weight, impurity = np.zeros((3, nodes))
-    value = np.zeros((nodes, problem.labels or 1))
-    least, most = np.full(nodes, np.inf), np.full(nodes, -np.inf)  # of the parent's feature
-    for generation in [*reversed(tree.generations), np.zeros(1, np.intp)]:
-        here = np.flatnonzero(tree.depth[sample.node] == tree.depth[generation[0]])
-        part = sample.take(here)
-        stats = problem.criterion.describe(
-            [part.moved(generation.searchsorted(part.node))], len(generation)
-        )
-        counts[generation], weight[generation] = stats.rows, stats.weight
-        value[generation], impurity[generation] = stats.value, stats.impurity
-        parent = sample.node[here] = tree.parent[part.node]
-        feature = tree.feature[parent]
+    data = problem.data
+    least, most = np.full(len(tree), np.inf), np.full(len(tree), -np.inf)  # of the parent's feature
+
+    def note_amounts(part: Sample) -> None:
+        feature = tree.feature[tree.parent[part.node]]
         amounts = data.values[data.places[feature] * data.is_number[feature], part.row_numbers]
         np.fmin.at(least, part.node, amounts)
         np.fmax.at(most, part.node, amounts)
-    left, right, mass = tree.left, tree.left + 1, weight * impurity
+
+    sample = problem.sample([rows]).moved(tree.leaves(data, rows))
+    stats = node_stats(problem.criterion, sample, tree.parent, tree.depth, note_amounts)
+    left, right, mass = tree.left, tree.left + 1, stats.weight * stats.impurity
     low, high = _shared_gaps(tree, most[left], least[right])
     counted = replace(
         tree,
-        rows=counts,
-        weight=weight,
-        value=value,
-        impurity=impurity,
+        rows=stats.rows,
+        weight=stats.weight,
+        value=stats.value,
+        impurity=stats.impurity,
         gain=np.where(tree.is_split, np.maximum(mass - mass[left] - mass[right], 0), 0),
         low=low,
         threshold=high,
     )
     return with_thresholds(counted, problem.features, problem.settings.thresholds)
+
+
+def node_stats(
+    criterion: Criterion,
+    sample: Sample,
+    parent: Ints,
+    depth: Ints,
+    visit: Callable[[Sample], None] = lambda _: None,
+) -> NodeStats:
+    """The rows climb from their leaves to the root. `visit` gets those of each depth."""
+    rows, weight, impurity = np.zeros((3, len(parent)))
+    value = np.zeros((len(parent), criterion.layers))
+    for current in range(depth.max(), -1, -1):
+        nodes = np.flatnonzero(depth == current)
+        here = np.flatnonzero(depth[sample.node] == current)
+        visit(part := sample.take(here))
+        stats = criterion.describe([part.moved(nodes.searchsorted(part.node))], len(nodes))
+        rows[nodes], weight[nodes] = stats.rows, stats.weight
+        value[nodes], impurity[nodes] = stats.value, stats.impurity
+        sample.node[here] = parent[part.node]
+    return NodeStats(rows, weight, value, impurity)
 
 
 def _shared_gaps(tree: NodeArrays, most_left: Floats, least_right: Floats) -> tuple[Floats, Floats]:

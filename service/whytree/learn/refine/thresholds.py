@@ -8,6 +8,7 @@ import numpy as np
 
 from whytree.learn.engine.trees import NodeArrays
 from whytree.model.features import Feature
+from whytree.model.round_numbers import midpoint, roundest
 from whytree.model.training import ThresholdStyle
 
 
@@ -29,23 +30,4 @@ def with_thresholds(
 
 
 def _right_value(low: float, high: float) -> float:
-    return high
-
-
-def midpoint(low: float, high: float) -> float:
-    middle = low / 2 + high / 2
-    return middle if low < middle <= high else high
-
-
-def roundest(low: float, high: float) -> float:
-    """The decimal with the fewest digits above `low` and at most `high`; of several, the middle."""
-    if low < 0 <= high:
-        return 0.0
-    middle = midpoint(low, high)
-    coarsest = -math.floor(math.log10(max(abs(low), abs(high))))
-    for digits in range(coarsest, coarsest + 17):
-        # The nearest decimal is in the gap if any is, unless it is the gap's open end.
-        for decimal in (round(middle, digits), round(high, digits)):
-            if low < decimal <= high:
-                return decimal
     return high

@@ -1,0 +1,1 @@
+"""A new model from an old one: another policy, other wording, or an edited tree."""
