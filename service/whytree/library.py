@@ -10,30 +10,43 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
-from whytree.answers import Answer, Check, ModelSummary
+from whytree.answers import Answer, Check, ExportFormat, ModelSummary
 from whytree.applicants import Applicant, plain_values
 from whytree.data.files import Source
 from whytree.data.files.containers import unpacked
 from whytree.data.frames import as_polars, is_pandas
-from whytree.data.options import ApplicantOptions, checked
+from whytree.data.options import ApplicantOptions, OutcomeOptions, checked
 from whytree.errors import InvalidInput, unreadable_file
 from whytree.evaluate.checks import checks_of
+from whytree.evaluate.policy_view.view import policy_view
 from whytree.evaluate.report import report_of
 from whytree.evaluate.summary import summarise
-from whytree.export import ExportFormat, export
+from whytree.export import export
 from whytree.export.svg import MOST_LEAVES
 from whytree.forks import fork_safe
 from whytree.learn.fit import train
 from whytree.learn.options import TrainingOptions
-from whytree.learn.revisions import Revision, revise
+from whytree.learn.revise.candidates import candidates_at
+from whytree.learn.revise.options import Revision
+from whytree.learn.revise.revision import revise
 from whytree.model.document import ModelDocument
 from whytree.model.json_form import dump_model, load_model
-from whytree.model.routing import Values
 from whytree.model.types import Floats
 from whytree.score.answer_tables import answer_frame
 from whytree.score.scored_file import ScoredFile
 from whytree.score.scorer import Scorer
+from whytree.study.comparison import compare_on_table
+from whytree.study.document.page import Provenance, document_of
+from whytree.study.evaluation import evaluate
+from whytree.study.group_rates import group_rates
+from whytree.study.options import (
+    ComparisonOptions,
+    DocumentOptions,
+    EvaluationOptions,
+    GroupOptions,
+)
 
 Table = Any  # a path, the bytes of a file, or a pandas or polars frame
 File = str | os.PathLike[str]
@@ -42,8 +55,11 @@ File = str | os.PathLike[str]
 class Model:
     """A fitted tree. It never changes, and any number of threads may use it."""
 
-    def __init__(self, document: ModelDocument) -> None:
+    def __init__(
+        self, document: ModelDocument, name: str | None = None, is_loaded: bool = False
+    ) -> None:
         self._document, self._scorer = document, Scorer(document)
+        self._provenance = Provenance(name, imported=is_loaded)
 
     @property
     def id(self) -> str:
@@ -52,7 +68,7 @@ class Model:
     @cached_property
     def summary(self) -> ModelSummary:
         """Its rules, inputs, metrics and warnings, as the service gives them."""
-        return summarise(self._scorer.decider)
+        return summarise(self._scorer.decider).model_copy(update={"name": self._provenance.name})
 
     def decide(self, applicant: Applicant) -> Answer:
         """The decision, its path, its reasons and its recourse. Nothing is recorded."""
@@ -79,11 +95,11 @@ class Model:
             row, error = min(file.applicants.errors.items())
             raise InvalidInput(error.code, f"Row {row + 1}: {error.detail}")
         router = self._scorer.decider.router
-        node = router.walk(router.cells(Values.of(file.applicants.columns, file.applicants.count)))
+        node = router.stops(file.applicants.columns, file.applicants.count)
         return np.array([each.value for each in self._document.nodes])[node]
 
     def report(self) -> dict[str, Any]:
-        return report_of(self._scorer.decider).model_dump(mode="json", by_alias=True)
+        return _plain(report_of(self._scorer.decider))
 
     def checks(self) -> list[Check]:
         """What to look at before a release, the gravest first."""
@@ -92,16 +108,58 @@ class Model:
     def export(self, format: ExportFormat = "json") -> str:
         return export(self._scorer.decider, format).decode()
 
-    def revise(self, **revision: object) -> "Model":
-        """A new model from the same tree, with another policy or wording."""
-        return Model(revise(self._document, checked(Revision, revision)))
+    def policy(self) -> dict[str, Any]:
+        """The decision alone: short rules with their rows, and the smallest tree found."""
+        return _plain(policy_view(self._scorer.decider.router))
+
+    @fork_safe
+    def evaluate(self, table: Table, **options: object) -> dict[str, Any]:
+        """On a table with known outcomes, exactly as it decides."""
+        settled = checked(EvaluationOptions, options)
+        return _plain(evaluate(self._scorer.decider, _source(table), settled))
+
+    @fork_safe
+    def compare(self, other: "Model", table: Table, **options: object) -> dict[str, Any]:
+        """Who gets another decision from `other`, and how they turned out."""
+        settled = checked(ComparisonOptions, options)
+        return _plain(compare_on_table(self._scorer, other._scorer, _source(table), settled))
+
+    @fork_safe
+    def group_rates(self, table: Table, group: str, **options: object) -> dict[str, Any]:
+        settled = checked(GroupOptions, {"group": group, **options})
+        return _plain(group_rates(self._scorer, _source(table), settled))
+
+    @fork_safe
+    def candidates(self, node: int, dataset: Table, **options: object) -> dict[str, Any]:
+        """Each feature's best question at a node."""
+        settled = checked(OutcomeOptions, options)
+        return _plain(candidates_at(self._document, node, _source(dataset), settled))
+
+    @fork_safe
+    def revise(
+        self, *, dataset: Table = None, name: str | None = None, **revision: object
+    ) -> "Model":
+        """A new model with another policy or wording; or, with a `dataset`, an edited tree."""
+        settled, own = checked(Revision, revision), self._provenance
+        revised = revise(self._document, settled, None if dataset is None else _source(dataset))
+        return Model(revised, name or own.name, own.imported and not settled.edits)
+
+    @fork_safe
+    def document(self, dataset: Table = None, **options: object) -> str:
+        """One printable HTML page. Its figures are of `dataset`, or else of its own rows."""
+        settled, data = (
+            checked(DocumentOptions, options),
+            None if dataset is None else _source(dataset),
+        )
+        return document_of(self._scorer.decider, self._provenance, settled, data)
 
     def save(self, path: File) -> None:
         Path(path).write_bytes(dump_model(self._document))
 
-    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+    def __reduce__(self) -> tuple[object, tuple[bytes, str | None, bool]]:
         """A pickle carries the JSON, so it outlives a release as a saved model does."""
-        return load, (dump_model(self._document),)
+        own = self._provenance
+        return _unpickled, (dump_model(self._document), own.name, own.imported)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and other.id == self.id
@@ -119,15 +177,31 @@ class Model:
 
 
 @fork_safe
-def fit(table: Table, target: str, *, test_file: Table = None, **options: object) -> Model:
+def fit(
+    table: Table,
+    target: str,
+    *,
+    test_file: Table = None,
+    name: str | None = None,
+    **options: object,
+) -> Model:
     """`options` are those of docs/training.md. The table is not changed."""
     settled = checked(TrainingOptions, {"target": target, **options})
-    return Model(train(_source(table), settled, None if test_file is None else _source(test_file)))
+    test_table = None if test_file is None else _source(test_file)
+    return Model(train(_source(table), settled, test_table), name)
 
 
 def load(file: File | bytes) -> Model:
     """A model that was saved or exported. All of it is checked, and so is its id."""
-    return Model(load_model(_read(file)))
+    return Model(load_model(_read(file)), is_loaded=True)
+
+
+def _unpickled(document: bytes, name: str | None, is_loaded: bool) -> Model:
+    return Model(load_model(document), name, is_loaded)
+
+
+def _plain(answer: BaseModel) -> dict[str, Any]:
+    return answer.model_dump(mode="json", by_alias=True)
 
 
 def _source(table: Table) -> Source:

@@ -1,0 +1,1 @@
+"""One printable page about a model, for a committee or a validator."""
