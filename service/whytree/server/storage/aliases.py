@@ -37,6 +37,13 @@ class Aliases:
                 return moves
         raise unknown_alias(name)
 
+    def moves_of(self, model_id: str) -> list[Release]:
+        """Those that put the model behind an alias or took it away, the oldest first."""
+        concerns_it = (alias_moves.c.model == model_id) | (alias_moves.c.previous == model_id)
+        query = select(alias_moves).where(concerns_it).order_by(alias_moves.c.at)
+        with self.database.reading() as connection:
+            return [Release(**with_times(row)) for row in connection.execute(query)]
+
     def last_move(self, name: str, from_number: int | None) -> Release | None:
         with self.database.reading() as connection:
             return _last_move(connection, name, from_number)

@@ -4,11 +4,14 @@ from sqlalchemy import Connection, Select, Table, insert, select
 
 from whytree.errors import Conflict, NotFound
 from whytree.server.storage import search
+from whytree.server.storage.datasets import IS_KEPT
 from whytree.server.storage.models import write_atomically
 from whytree.server.storage.preferences import COPY, FINISHED, UNFINISHED
 from whytree.server.storage.store import Store
 from whytree.server.storage.tables import (
     batches,
+    dataset_parts,
+    datasets,
     decisions,
     job_outputs,
     jobs,
@@ -34,10 +37,12 @@ def copy_store(source: Store, destination: Store) -> dict[str, int]:
     with source.database.snapshot() as reader, destination.database.writing(COPY) as writer:
         _refuse_unless_empty(writer)  # another copy may have come first
         for table in _TABLES:
-            size = 1 if table is models else _ROWS_AT_ONCE
+            size = 1 if table in (models, dataset_parts) else _ROWS_AT_ONCE
             for rows in reader.execute(_kept(table).execution_options(yield_per=size)).partitions():
                 if table is models:
                     _copy_model(rows[0]._asdict(), source, destination, writer)
+                elif table is dataset_parts:
+                    writer.execute(insert(table).values(rows[0]._asdict()))
                 else:
                     destination.database.insert_new(writer, table, rows)
                 copied[table.name] += len(rows)
@@ -59,6 +64,8 @@ def _kept(table: Table) -> Select[*tuple[object, ...]]:
     conditions = {
         decisions: search.is_a_record(),
         batches: batches.c.state == "recorded",
+        datasets: IS_KEPT,
+        dataset_parts: dataset_parts.c.dataset.in_(select(datasets.c.id).where(IS_KEPT)),
         preferences: preferences.c.name != COPY,
     }
     return select(table).where(conditions[table]) if table in conditions else select(table)

@@ -129,6 +129,12 @@ class Decisions:
         with self.database.reading() as connection:
             return [(body, adverse, times) for body, adverse, times in connection.execute(query)]
 
+    def outcomes_of(self, references: Collection[str]) -> dict[str, bool]:
+        """Whether each was adverse, for those that have an outcome."""
+        query = select(outcomes.c.reference, outcomes.c.adverse)
+        with self.database.reading() as connection:
+            return dict(connection.execute(query.where(outcomes.c.reference.in_(references))).all())
+
     def set_outcomes(self, adverse_by_reference: Sequence[tuple[str, bool]]) -> int:
         """A later upload replaces an earlier one. Gives how many references have a decision."""
         matched, time = 0, now()

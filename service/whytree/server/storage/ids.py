@@ -21,7 +21,7 @@ _TIME_DIGITS = 14
 _ROW_DIGITS = 8
 
 
-def new_job_id() -> str:
+def random_id() -> str:
     return os.urandom(16).hex()
 
 

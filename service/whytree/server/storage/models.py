@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BindParameter,
@@ -14,6 +14,7 @@ from sqlalchemy import (
     bindparam,
     delete,
     exists,
+    func,
     select,
     union_all,
     update,
@@ -37,12 +38,22 @@ _RESOLVE = union_all(
 )
 
 
+class Tag(NamedTuple):
+    """What the store knows of a model beyond its document."""
+
+    name: str | None = None
+    imported: bool = False
+
+
 class Models:
     def __init__(self, database: Database, folder: Path | None) -> None:
         self.database, self.folder = database, folder
 
-    def add(self, model: ModelDocument, document: bytes, author: str | None) -> None:
-        """Adding a model again changes nothing, but for mending a damaged copy."""
+    def add(self, model: ModelDocument, document: bytes, author: str | None, tag: Tag) -> None:
+        """Adding a model again mends a damaged copy, and names one that has no name.
+
+        Once it has been made here, it no longer counts as imported.
+        """
         row = {
             "id": model.id,
             "created_at": now(),
@@ -52,16 +63,18 @@ class Models:
             "leaves": len(model.leaves),
             "revises": model.revises,
             "document": None if self.folder else document,
+            **tag._asdict(),
+        }
+        again = {
+            "document": row["document"],
+            "name": func.coalesce(models.c.name, tag.name),
+            "imported": models.c.imported & tag.imported,
         }
         insert = self.database.insert(models).values(row)
         with self.database.writing(RELEASES) as connection:
             if self.folder:
                 write_atomically(self.folder / f"{model.id}.json", document)
-            connection.execute(
-                insert.on_conflict_do_update(
-                    index_elements=["id"], set_={"document": row["document"]}
-                )
-            )
+            connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=again))
             # Whoever trained a tree is also an author of its revisions.
             names = self._authors(connection, model.revises) | ({author} if author else set())
             self.database.insert_new(
@@ -113,6 +126,16 @@ class Models:
                 )
                 for row in connection.execute(query)
             ]
+
+    def listed(self, model_id: str) -> ListedModel:
+        names = select(aliases.c.name).where(aliases.c.model == model_id).order_by(aliases.c.name)
+        with self.database.reading() as connection:
+            row = facts(connection, model_id)
+            return ListedModel(**with_times(row), aliases=list(connection.scalars(names)))
+
+    def rename(self, model_id: str, name: str | None) -> None:
+        with self.database.writing() as connection:
+            connection.execute(update(models).where(models.c.id == model_id).values(name=name))
 
     def authors(self, model_id: str) -> set[str]:
         with self.database.reading() as connection:

@@ -6,6 +6,7 @@ from whytree.errors import Conflict, Unavailable
 from whytree.server.storage.aliases import Aliases
 from whytree.server.storage.batches import Batches
 from whytree.server.storage.database import Database
+from whytree.server.storage.datasets import Datasets
 from whytree.server.storage.decisions import Decisions
 from whytree.server.storage.follow_ups import FollowUps
 from whytree.server.storage.jobs import Jobs
@@ -25,6 +26,7 @@ class Store:
         self.database = database_at(location, create)
         self.database.migrate()
         self.models = Models(self.database, self.folder / MODELS_FOLDER if self.folder else None)
+        self.datasets = Datasets(self.database)
         self.aliases = Aliases(self.database)
         self.decisions = Decisions(self.database)
         self.batches = Batches(self.database)

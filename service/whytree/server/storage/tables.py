@@ -48,6 +48,8 @@ models = Table(
     _time("retired_at", nullable=True),
     _text("retired_by", nullable=True),
     Column("document", LargeBinary),  # empty where models are files
+    _text("name", nullable=True),
+    Column("imported", Boolean, nullable=False, server_default=false()),
 )
 model_authors = Table(
     "model_authors",
@@ -157,6 +159,20 @@ outcomes = Table(
     Column("reference", Text, primary_key=True),
     Column("adverse", Boolean, nullable=False),
     _time("at"),
+)
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _time("seen_at"),
+    _text("facts", nullable=True),  # JSON; empty until it is whole, and once it is deleted
+)
+dataset_parts = Table(
+    "dataset_parts",
+    metadata,
+    Column("dataset", Id, ForeignKey("datasets.id"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )
 preferences = Table("preferences", metadata, Column("name", Text, primary_key=True), _text("body"))
 write_checks = Table("write_checks", metadata, Column("filler", LargeBinary, nullable=False))
