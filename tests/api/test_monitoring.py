@@ -1,9 +1,13 @@
+from collections import Counter
+
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from examples.generate import loan_book
-from tests.live import APPROVED, DECLINED, LOANS, as_csv, ok, refused
+from tests.live import APPROVED, DECLINED, LOANS, as_csv, ok, refused, rows_of
 from whytree.evaluate.drift import stability
+from whytree.evaluate.live import live_performance
 
 
 def applicants(rows, seed, income=1.0):
@@ -44,6 +48,7 @@ def test_a_shifted_population_is_flagged_and_an_unshifted_one_is_not(server):
         "housing",
     }
     assert shifted["leaf_stability"]["status"] == "shifted"
+    assert "It moved down" in shifted["alarms"][2] and "rose from 0%" in shifted["alarms"][1]
     assert max(each["unseen_rate"] for each in shifted["features"]) == pytest.approx(0.15, abs=0.05)
 
 
@@ -116,3 +121,56 @@ def test_approval_rates_by_a_group_that_the_model_never_reads(server, loans):
         422,
         "reads 'income'",
     )
+
+
+def test_outcomes_raise_an_alarm_only_where_the_risks_do_not_come_true(server):
+    rules = [{"feature": "late_payments", "at_least": 4}]
+    model, data = server.own_model(knock_outs=rules), applicants(3000, 11)
+    rows, truth = server.batch(model, data, record=True), rows_of(data.decode())
+    risks, labels = [float(row["risk"]) for row in rows], [row["defaulted"] for row in truth]
+
+    def with_outcomes(labels):
+        outcomes = as_csv(
+            "reference,defaulted", zip((r["reference"] for r in rows), labels, strict=True)
+        )
+        ok(server.upload("/outcomes", outcomes, model=model["id"]))
+        return monitored(server, model)
+
+    quiet = with_outcomes(labels)
+    performance = quiet["performance"]
+    assert quiet["alarms"] == [] and performance["actual_adverse"] == labels.count("yes")
+    assert performance["expected_adverse"] == pytest.approx(sum(risks))
+    assert performance["auc"] == pytest.approx(roc_auc_score(labels, risks))
+    assert quiet["knocked_out"] == sum(int(row["late_payments"]) >= 4 for row in truth) > 0
+    (alarm,) = with_outcomes(["yes"] * 3000)["alarms"]
+    assert alarm.startswith("More loans were adverse than expected: 3,000 of 3,000")
+    (alarm,) = with_outcomes(labels[::-1])["alarms"]
+    assert "ranks risk worse" in alarm
+
+
+@pytest.mark.parametrize("rows", [40, 400, 4000])
+def test_true_risks_rarely_raise_an_alarm(rows):
+    random, alarms = np.random.default_rng(rows), 0
+    for _ in range(300):
+        risks = random.choice([0.02, 0.05, 0.1, 0.2], rows)
+        alarms += bool(
+            live_performance(Counter(zip(risks, random.random(rows) < risks, strict=True)))[1]
+        )
+    assert alarms <= 9
+
+
+def test_a_comparison_on_a_periods_records_is_that_on_their_file(on_each_database):
+    server, data = on_each_database, applicants(1500, 12)
+    model = server.own_model()
+    other = server.revise(model, cutoff=0.15)
+    server.batch(model, applicants(50, 13), record=True)
+    since = ok(server.get(f"/decisions/{server.batch(model, data, record=True)[0]['id']}"))["at"]
+    ok(server.upload("/outcomes", data, model=model["id"]))
+    pair = {"model": model["id"], "other": other["id"]}
+    recorded = ok(server.post("/comparisons", data=pair | {"since": since}))
+    on_file = ok(server.upload("/comparisons", data, **pair))
+    for each in (*recorded["moves"], *on_file["moves"]):
+        each["flips"] = {flip["reference"] for flip in each["flips"]}
+    assert recorded == on_file and recorded["swap_out"]["adverse"] > 0
+    pair["other"] = server.revise(model, knock_outs=[{"feature": "savings", "below": 1}])["id"]
+    refused(server.post("/comparisons", data=pair | {"since": since}), 422, "'savings'")

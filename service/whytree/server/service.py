@@ -3,10 +3,6 @@
 import asyncio
 
 from whytree.answers import ModelSummary
-from whytree.decide.decider import Decider
-from whytree.evaluate.summary import summarise
-from whytree.learn.revisions import Revision, revise
-from whytree.model.document import ModelDocument
 from whytree.model.json_form import load_model
 from whytree.server.jobs.queue import Jobs
 from whytree.server.notices.issuing import Notices
@@ -16,6 +12,7 @@ from whytree.server.services.housekeeping import keep_house
 from whytree.server.services.records import Records
 from whytree.server.services.releases import Releases
 from whytree.server.settings import Settings
+from whytree.server.storage.models import Tag
 from whytree.server.storage.store import Store
 
 
@@ -31,16 +28,8 @@ class Service:
         self.health = Health(self.store)
         self._housekeeping = asyncio.create_task(keep_house(self.store))
 
-    def revise(self, name: str, revision: Revision, author: str) -> ModelSummary:
-        return self._add(revise(self.catalog.find(name).model, revision), author)
-
-    def import_model(self, document: bytes, author: str) -> ModelSummary:
-        return self._add(load_model(document), author)
-
-    def _add(self, model: ModelDocument, author: str) -> ModelSummary:
-        summary = summarise(Decider(model))
-        self.catalog.add(model, author)
-        return summary
+    def import_model(self, document: bytes, author: str, name: str | None) -> ModelSummary:
+        return self.catalog.keep(load_model(document), author, name, Tag(imported=True))
 
     def needs_key(self) -> bool:
         return bool(self.store.keys.all()) or not self.settings.is_loopback

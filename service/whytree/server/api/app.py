@@ -12,12 +12,14 @@ from whytree.server.api.gate import Gate
 from whytree.server.api.openapi import describe
 from whytree.server.api.routes import (
     aliases,
+    datasets,
     decisions,
     jobs,
     models,
     monitoring,
     operations,
     scoring,
+    workbench,
 )
 from whytree.server.settings import Settings
 
@@ -33,7 +35,8 @@ def create_api() -> FastAPI:
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    for subject in (models, scoring, decisions, aliases, jobs, monitoring, operations):
+    building = (datasets, models, workbench)
+    for subject in (*building, scoring, decisions, aliases, jobs, monitoring, operations):
         api.include_router(subject.router)
     api.include_router(operations.public)
     pages.add_pages(api)

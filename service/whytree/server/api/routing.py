@@ -11,9 +11,9 @@ from whytree.errors import Forbidden
 from whytree.server.api.bodies import parse_json, read_body
 from whytree.server.service import Service
 from whytree.server.services.access import ROLES, Caller
-from whytree.server.services.options import NAME_PATTERN
+from whytree.server.services.options import ID_PATTERN, NAME_PATTERN
 
-ID_PATTERN = "^[A-Za-z0-9_-]{1,64}$"
+ANALYSTS = ("train", "release", "audit")  # the roles that may use datasets
 
 
 def roles(*names: str, **more: object) -> dict[str, Any]:

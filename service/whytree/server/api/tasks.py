@@ -11,13 +11,14 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from whytree.answers import Job
+from whytree.server.api.pages import INERT
 from whytree.server.api.predict import idempotency_key
-from whytree.server.api.routing import require_to_record
+from whytree.server.api.routing import require, require_to_record
 from whytree.server.api.uploads import read_form
 from whytree.server.jobs.queue import Ticket
 from whytree.server.jobs.tasks import FILE, OUTPUT, Kind, Task
 from whytree.server.service import Service
-from whytree.server.services.options import BatchOptions
+from whytree.server.services.options import BatchOptions, ComparisonRequest
 
 PREFER = {
     "name": "Prefer",
@@ -70,8 +71,12 @@ async def answer_with_task(
     kind: Kind,
     options: BaseModel | type[BaseModel],
     files: tuple[str, ...] = (FILE,),
+    created_in: str | None = None,
 ) -> Response:
-    """`options` is either the options, or the type of those to read from the request's form."""
+    """`options` is either the options, or the type of those to read from the request's form.
+
+    `created_in` is the path under which the task stores something new.
+    """
     service: Service = request.app.state.service
     caller = request.scope["caller"]
     ticket = service.jobs.admit(caller.name)
@@ -85,11 +90,13 @@ async def answer_with_task(
                 require_to_record(caller)
             model, _ = await asyncio.to_thread(service.catalog.resolve, options.model)
             key = idempotency_key(dict(request.scope["headers"]))
+        if isinstance(options, ComparisonRequest) and options.reads_records:
+            require(caller, ["audit"])
         prefers_job = "respond-async" in ",".join(request.headers.getlist("prefer")).lower()
         is_tracked = prefers_job and kind in ("training", "batch")
         task = Task(
             kind,
-            options.model_dump_json(),
+            options.model_dump_json(exclude_unset=True),
             service.store.location,
             caller.name,
             ticket.id,
@@ -109,6 +116,8 @@ async def answer_with_task(
         raise
     if kind == "batch":
         return _Output(ticket, 200, {"Whytree-Model": model or ""}, "text/csv")
-    if kind == "training":
-        return _Output(ticket, 201, {"Location": f"/models/{model}"}, "application/json")
+    if kind == "document":
+        return _Output(ticket, 200, dict(INERT), "text/html")
+    if created_in:
+        return _Output(ticket, 201, {"Location": f"{created_in}/{model}"}, "application/json")
     return _Output(ticket, 200, {}, "application/json")

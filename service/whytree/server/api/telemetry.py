@@ -12,7 +12,7 @@ import orjson
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
 REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
-_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE"})
+_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
 _BYTES_A_WRITE = 3500  # a pipe keeps up to 4,096 bytes together, so workers' lines do not mix
 _unwritten = bytearray()
 _registry = CollectorRegistry()

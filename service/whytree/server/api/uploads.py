@@ -7,6 +7,7 @@ rows takes 29% longer with it.
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, get_origin
+from urllib.parse import parse_qsl
 
 from fastapi import Request
 from pydantic import BaseModel
@@ -15,11 +16,12 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from whytree.data.options import Options, checked
 from whytree.errors import InvalidInput, TooLarge
-from whytree.server.api.bodies import feed_body, impatient, parse_json
-from whytree.server.jobs.tasks import scratch_failed
+from whytree.server.api.bodies import feed_body, impatient, parse_json, read_body
+from whytree.server.jobs.tasks import FILE, scratch_failed
 from whytree.server.settings import Settings
 
 _MOST_PARTS = 5000
+_WITHOUT_FILES = (b"application/x-www-form-urlencoded", b"application/json")
 
 
 class _Form:
@@ -83,21 +85,70 @@ class _Form:
 async def read_form(
     request: Request, folder: Path, kind: type[Options], files: tuple[str, ...], settings: Settings
 ) -> Options:
-    """The first of `files` is required. An empty field counts as left out."""
+    """The first of `files` is required, unless the options name another source of rows."""
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
-    if media_type != b"multipart/form-data" or not parameters.get(b"boundary"):
+    if media_type == b"multipart/form-data" and parameters.get(b"boundary"):
+        fields = await _multipart(request, parameters[b"boundary"], folder, files, settings)
+        has_file = (folder / files[0]).exists()
+        if not has_file and "dataset" not in kind.model_fields:
+            raise _needs_file(files[0], kind)
+        options = _options(fields, kind)
+    elif "dataset" in kind.model_fields and media_type in _WITHOUT_FILES:
+        has_file, options = False, await _plain_form(request, kind, settings)
+    else:
+        raise _needs_multipart(files[0])
+    sources = [files[0]] * has_file + ["dataset"] * bool(getattr(options, "dataset", None))
+    sources += ["recorded"] * getattr(options, "reads_records", False)
+    if not sources:
+        raise _needs_file(files[0], kind)
+    if len(sources) > 1:
         raise InvalidInput(
-            "invalid_request",
-            f"Send multipart/form-data, with the upload in `{files[0]}` (curl: -F "
-            f"{files[0]}=@name).",
+            "conflicting_options",
+            f"`{sources[0]}` and `{sources[1]}` both give the rows. Send one.",
+            sources[1],
         )
+    return options
+
+
+def _needs_multipart(file: str) -> InvalidInput:
+    return InvalidInput(
+        "invalid_request",
+        f"Send multipart/form-data, with the upload in `{file}` (curl: -F {file}=@name).",
+    )
+
+
+def _needs_file(file: str, kind: type[BaseModel]) -> InvalidInput:
+    otherwise = " Or name a `dataset`." * ("dataset" in kind.model_fields)
+    return InvalidInput(
+        "invalid_request", f"`{file}`: Field required (curl: -F {file}=@name).{otherwise}", file
+    )
+
+
+async def _plain_form(request: Request, kind: type[Options], settings: Settings) -> Options:
+    """With no file to send, most clients send one of these. `curl -d` labels JSON as a form."""
+    receive = impatient(request.receive, settings.upload_silence_seconds)
+    body = await read_body(receive, dict(request.scope["headers"]), settings.max_json_bytes)
+    if body.lstrip().startswith(b"{"):
+        given = parse_json(body)
+        if not given or FILE in given:
+            raise _needs_multipart(FILE)
+        return checked(kind, given)
+    pairs = parse_qsl(body.decode("latin-1"), encoding="latin-1")
+    if not pairs or FILE in dict(pairs):
+        raise _needs_multipart(FILE)
+    return _options([(name, bytearray(value, "latin-1")) for name, value in pairs], kind)
+
+
+async def _multipart(
+    request: Request, boundary: bytes, folder: Path, files: tuple[str, ...], settings: Settings
+) -> list[tuple[str, bytearray]]:
     try:
         with ExitStack() as stack:
             form = _Form(folder, files, settings.max_json_bytes, stack)
             callbacks: Any = {
                 name: getattr(form, name) for name in dir(form) if name.startswith("on_")
             }
-            parser = MultipartParser(parameters[b"boundary"], callbacks)
+            parser = MultipartParser(boundary, callbacks)
             headers = dict(request.scope["headers"])
             receive = impatient(request.receive, settings.upload_silence_seconds)
             await feed_body(receive, headers, settings.max_upload_bytes, parser.write)
@@ -109,14 +160,11 @@ async def read_form(
         raise InvalidInput(
             "invalid_request", "The multipart body is malformed or cut off. Send it again."
         )
-    if not (folder / files[0]).exists():
-        raise InvalidInput(
-            "invalid_request", f"`{files[0]}`: Field required (curl: -F {files[0]}=@name)."
-        )
-    return _options(form.fields, kind)
+    return form.fields
 
 
 def _options(fields: list[tuple[str, bytearray]], kind: type[Options]) -> Options:
+    """An empty field counts as left out."""
     given: dict[str, Any] = {}
     for name, data in fields:
         try:
@@ -144,7 +192,10 @@ def form_body(kind: type[BaseModel], files: tuple[str, ...], **example: object) 
     schema = kind.model_json_schema(ref_template="#/components/schemas/{model}")
     binary = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
     schema["properties"] = dict.fromkeys(files, binary) | schema["properties"]
-    schema["required"] = [files[0], *schema.get("required", [])]
+    if others := [name for name in ("dataset", "recorded") if name in kind.model_fields]:
+        schema["anyOf"] = [{"required": [name]} for name in (files[0], *others)]
+    else:
+        schema["required"] = [files[0], *schema.get("required", [])]
     schema.pop("description", None)
     for name, field in schema["properties"].items():  # a form has no null; the field is left out
         if choices := [each for each in field.pop("anyOf", []) if each != {"type": "null"}]:

@@ -16,7 +16,7 @@ from whytree.server.services.catalog import Catalog
 from whytree.server.settings import Settings
 from whytree.server.storage.batches import KeyTaken
 from whytree.server.storage.clock import now
-from whytree.server.storage.ids import new_job_id
+from whytree.server.storage.ids import random_id
 from whytree.server.storage.jobs import server_stopped
 
 _MOST_UPLOADS_OF_A_CALLER = 100
@@ -28,7 +28,7 @@ class Ticket:
     """A private folder for a task's files, and later its place in the queue."""
 
     def __init__(self, jobs: "Jobs", caller: str) -> None:
-        self.id, self.caller, self._jobs = new_job_id(), caller, jobs
+        self.id, self.caller, self._jobs = random_id(), caller, jobs
         try:
             self._scratch = ScratchFolder()
         except OSError as error:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -11,31 +11,30 @@ from pydantic import BaseModel
 
 from whytree.data.files.containers import unpacked
 from whytree.data.inspection import inspect_file
-from whytree.data.options import ReadingOptions
-from whytree.decide.decider import Decider
+from whytree.data.options import Options
 from whytree.errors import TooLarge, Unavailable
-from whytree.evaluate.summary import summarise
 from whytree.learn.fit import train
-from whytree.learn.options import TrainingOptions
+from whytree.learn.revise.candidates import candidates_at
 from whytree.server.runtime import settle_garbage_collector
+from whytree.server.services import options as requests
 from whytree.server.services.batches import Batch
 from whytree.server.services.catalog import Catalog
-from whytree.server.services.monitoring import Period, monitor
-from whytree.server.services.options import (
-    BatchOptions,
-    ComparisonOptions,
-    GroupOptions,
-    OutcomeOptions,
-)
+from whytree.server.services.monitoring import monitor
 from whytree.server.services.outcomes import store_outcomes
-from whytree.server.services.studies import compare, group_rates
+from whytree.server.services.recorded_comparison import compare_on_records
+from whytree.server.services.workbench import keep_dataset, model_document, revise_model
 from whytree.server.storage.batches import Finished
 from whytree.server.storage.jobs import job_cancelled
+from whytree.server.storage.models import Tag
 from whytree.server.storage.store import Store
+from whytree.study.comparison import compare_on_table
+from whytree.study.evaluation import evaluate
+from whytree.study.group_rates import group_rates
 
 Kind = Literal[
-    "training", "batch", "inspection", "comparison", "group_rates", "outcomes", "monitoring"
-]
+    "training", "batch", "inspection", "new_dataset", "revision", "candidates", "evaluation",
+    "document", "comparison", "group_rates", "outcomes", "monitoring",
+]  # fmt: skip
 Uploads = Mapping[str, Callable[[], bytes]]  # read on demand, so that none is held for longer
 FILE, TEST_FILE, OUTPUT = "file", "test_file", "output"  # their names in a task's folder
 _SECONDS_BETWEEN_REPORTS = 0.25
@@ -75,15 +74,14 @@ def scratch_failed(error: OSError) -> Unavailable:
 def run_task(
     task: Task, uploads: Uploads, out: BinaryIO, catalog: Catalog | None = None
 ) -> Finished:
-    catalog = catalog or _catalog(task.store)
+    work = _Work(task, uploads, catalog or _catalog(task.store))
     try:
         if task.kind == "batch":
-            assert task.model is not None
-            options = BatchOptions.model_validate_json(task.options)
-            batch = Batch(catalog, options, task.caller, task.id, _reporter(task, catalog))
-            return batch.run(_read(task, uploads, FILE), out, task.idempotency_key, task.model)
-        answer = _answer(task, uploads, catalog)
-        out.write(answer.model_dump_json().encode())
+            return work.batch(out)
+        answer: BaseModel | str = getattr(work, task.kind)()
+        out.write(
+            (answer if isinstance(answer, str) else answer.model_dump_json(by_alias=True)).encode()
+        )
     except MemoryError:
         raise TooLarge(
             "out_of_memory",
@@ -92,30 +90,86 @@ def run_task(
     return Finished(getattr(answer, "id", None))
 
 
-def _read(task: Task, uploads: Uploads, name: str) -> bytes:
-    return unpacked(uploads[name](), task.most_bytes)
+class _Work:
+    """One method for each kind of task."""
 
+    def __init__(self, task: Task, uploads: Uploads, catalog: Catalog) -> None:
+        self.task, self.uploads, self.catalog = task, uploads, catalog
+        self.dataset: str | None = None
 
-def _answer(task: Task, uploads: Uploads, catalog: Catalog) -> BaseModel:
-    read, options = partial(_read, task, uploads, FILE), task.options
-    match task.kind:
-        case "inspection":
-            return inspect_file(read(), ReadingOptions.model_validate_json(options))
-        case "comparison":
-            return compare(catalog, read(), ComparisonOptions.model_validate_json(options))
-        case "group_rates":
-            return group_rates(catalog, read(), GroupOptions.model_validate_json(options))
-        case "outcomes":
-            return store_outcomes(catalog, read(), OutcomeOptions.model_validate_json(options))
-        case "monitoring":
-            return monitor(catalog, Period.model_validate_json(options))
-    progress = _reporter(task, catalog)
-    test_data = _read(task, uploads, TEST_FILE) if TEST_FILE in uploads else None
-    model = train(read(), TrainingOptions.model_validate_json(options), test_data, progress)
-    summary = summarise(Decider(model))
-    progress("saving", 0.99)
-    catalog.add(model, task.caller)
-    return summary
+    def _options(self, kind: type[Options]) -> Options:
+        """A dataset is read as it was when it was uploaded, unless they say otherwise."""
+        options = kind.model_validate_json(self.task.options)
+        self.dataset = getattr(options, "dataset", None)
+        stored = self.catalog.store.datasets.get(self.dataset).reading if self.dataset else {}
+        unset = {name: value for name, value in stored.items() if getattr(options, name) is None}
+        return options.model_copy(update=unset)
+
+    def _table(self) -> bytes:
+        store = self.catalog.store
+        packed = store.datasets.data(self.dataset) if self.dataset else self.uploads[FILE]()
+        return unpacked(packed, self.task.most_bytes)
+
+    def batch(self, out: BinaryIO) -> Finished:
+        task, options = self.task, self._options(requests.BatchOptions)
+        assert task.model is not None
+        batch = Batch(self.catalog, options, task.caller, task.id, _reporter(task, self.catalog))
+        return batch.run(self._table(), out, task.idempotency_key, task.model)
+
+    def training(self) -> BaseModel:
+        options, progress = (
+            self._options(requests.TrainingRequest),
+            _reporter(self.task, self.catalog),
+        )
+        test_file = self.uploads.get(TEST_FILE)
+        test_data = unpacked(test_file(), self.task.most_bytes) if test_file else None
+        model = train(self._table(), options, test_data, progress)
+        progress("saving", 0.99)
+        return self.catalog.keep(model, self.task.caller, options.name, Tag())
+
+    def inspection(self) -> BaseModel:
+        options = self._options(requests.InspectionRequest)
+        return inspect_file(self._table(), options)
+
+    def new_dataset(self) -> BaseModel:
+        task, options = self.task, self._options(requests.DatasetRequest)
+        return keep_dataset(
+            self.catalog, self.uploads[FILE](), options, task.caller, task.most_bytes
+        )
+
+    def revision(self) -> BaseModel:
+        request = self._options(requests.RevisionRequest)
+        return revise_model(self.catalog, request, self._table(), self.task.caller)
+
+    def candidates(self) -> BaseModel:
+        request = self._options(requests.CandidatesRequest)
+        model = self.catalog.find(request.model).model
+        return candidates_at(model, request.node, self._table(), request)
+
+    def evaluation(self) -> BaseModel:
+        request = self._options(requests.EvaluationRequest)
+        return evaluate(self.catalog.find(request.model).decider, self._table(), request)
+
+    def document(self) -> str:
+        request = self._options(requests.DocumentRequest)
+        return model_document(self.catalog, request, self._table())
+
+    def comparison(self) -> BaseModel:
+        request, find = self._options(requests.ComparisonRequest), self.catalog.find
+        if request.reads_records:
+            return compare_on_records(self.catalog, request)
+        return compare_on_table(find(request.model), find(request.other), self._table(), request)
+
+    def group_rates(self) -> BaseModel:
+        request = self._options(requests.GroupRequest)
+        return group_rates(self.catalog.find(request.model), self._table(), request)
+
+    def outcomes(self) -> BaseModel:
+        request = self._options(requests.OutcomeRequest)
+        return store_outcomes(self.catalog, self._table(), request)
+
+    def monitoring(self) -> BaseModel:
+        return monitor(self.catalog, self._options(requests.Period))
 
 
 @lru_cache(maxsize=4)

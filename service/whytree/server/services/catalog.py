@@ -4,17 +4,25 @@ import threading
 from collections import OrderedDict
 from weakref import WeakValueDictionary
 
-from whytree.answers import ModelPage
+from whytree.answers import ModelPage, ModelSummary
+from whytree.decide.decider import Decider
 from whytree.errors import Conflict, InvalidInput, Unavailable, WhytreeError
+from whytree.evaluate.summary import OWN_CLAIM, summarise
 from whytree.model.document import ModelDocument
 from whytree.model.json_form import check_new_model, dump_model, load_model
 from whytree.score.scorer import Scorer
 from whytree.server.storage.database import log
-from whytree.server.storage.models import unknown_model
+from whytree.server.storage.models import Tag, unknown_model
 from whytree.server.storage.store import Store
 
+_UNTAGGED = Tag()
 _MOST_LOADED = 32
 _MOST_LOADED_NODES = 500_000
+
+
+def tagged(summary: ModelSummary, tag: Tag) -> ModelSummary:
+    warnings = [OWN_CLAIM] * tag.imported + summary.warnings
+    return summary.model_copy(update={**tag._asdict(), "warnings": warnings})
 
 
 class Catalog:
@@ -78,17 +86,33 @@ class Catalog:
             "a backup.",
         )
 
-    def add(self, model: ModelDocument, author: str | None) -> None:
+    def add(self, model: ModelDocument, author: str | None, tag: Tag = _UNTAGGED) -> None:
         document = dump_model(model)
         if not self.store.models.resolve([model.id]):  # a stored one may be mended at any size
             check_new_model(model, document)
-        self.store.models.add(model, document, author)
+        self.store.models.add(model, document, author, tag)
+
+    def keep(self, model: ModelDocument, author: str, name: str | None, tag: Tag) -> ModelSummary:
+        """`name` was asked for, so it replaces an earlier one. That of `tag` is only a default."""
+        summary = summarise(Decider(model))  # a model that cannot be summarised is not stored
+        self.add(model, author, tag._replace(name=name or tag.name))
+        if name:
+            self.store.models.rename(model.id, name)
+        return tagged(summary, self.tag(model.id))
+
+    def tag(self, model_id: str) -> Tag:
+        listed = self.store.models.listed(model_id)
+        return Tag(listed.name, listed.imported)
+
+    def summary(self, name: str) -> ModelSummary:
+        scorer = self.find(name)
+        return tagged(summarise(scorer.decider), self.tag(scorer.model.id))
 
     def adopt_files(self) -> None:
         """List the sound model files that the database does not know."""
         for model_id in self.store.models.unlisted_files():
             try:
-                self.add(self._read(model_id), None)
+                self.add(self._read(model_id), None, Tag(imported=True))
             except WhytreeError as error:
                 log.warning("%s", error.detail)
 

@@ -26,4 +26,4 @@ def _one_round(store: Store) -> bool:
     """Short, so that a shutdown need not wait. True if there is more to do."""
     store.follow_ups.complete_erasures()
     store.batches.abandon_silent()
-    return any([store.batches.sweep_some(), store.jobs.sweep_some()])
+    return any([store.batches.sweep_some(), store.jobs.sweep_some(), store.datasets.sweep_some()])

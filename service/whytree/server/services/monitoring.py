@@ -1,30 +1,24 @@
 """How a model is doing on the applicants that it has decided."""
 
 from collections import Counter
-from datetime import datetime
 from itertools import islice
 
 import numpy as np
 import orjson
 from pydantic import BaseModel, Field
 
-from whytree.evaluate.drift import Stability, bin_counts, stability
+from whytree.evaluate.drift import Movement, Stability, bin_counts, movement, stability
+from whytree.evaluate.live import LivePerformance, live_performance
+from whytree.model.document import ModelDocument
 from whytree.model.features import Column
 from whytree.model.intervals import wilson_interval
 from whytree.model.levels import BLANK, UNSEEN
-from whytree.model.types import Frozen
 from whytree.score.scorer import Scorer
 from whytree.server.services.catalog import Catalog
-from whytree.server.services.options import ModelName
+from whytree.server.services.options import Period
 from whytree.server.storage.search import Filter
 
 MOST_INPUTS_READ = 100_000
-
-
-class Period(Frozen):
-    model: ModelName
-    since: datetime | None = None
-    until: datetime | None = None
 
 
 class ReasonCount(BaseModel):
@@ -34,8 +28,15 @@ class ReasonCount(BaseModel):
     decisions: int
 
 
+class RuleCount(BaseModel):
+    rule: str
+    decision: str
+    decisions: int
+
+
 class FeatureHealth(Stability):
     name: str
+    movement: Movement | None = Field(description="Which way, if it has shifted.")
     blank_rate: float | None
     training_blank_rate: float | None
     unseen_rate: float | None
@@ -59,6 +60,9 @@ class Monitoring(BaseModel):
     total: int
     decisions: dict[str, int] = Field(description="By decision, or by predicted label.")
     reasons: list[ReasonCount]
+    knocked_out: int = Field(description="Declined by a rule. They are in no leaf.")
+    knock_outs: list[RuleCount] = Field(description="The answers that a rule gave.")
+    performance: LivePerformance
     leaf_stability: Stability
     leaves: list[LeafHealth]
     inputs_read: int = Field(description=f"Features are judged on the latest {MOST_INPUTS_READ:,}.")
@@ -73,38 +77,30 @@ def monitor(catalog: Catalog, period: Period) -> Monitoring:
     outcomes: Counter[str] = Counter()
     reasons: Counter[tuple[str, str, str | None]] = Counter()
     by_leaf: Counter[int | None] = Counter()
+    by_rule: Counter[tuple[str, str]] = Counter()
+    line_of = scorer.decider.questions.knock_out_line
+    rule_lines = {line_of(rule, fired) for rule in model.knock_outs for fired in (True, False)}
     for text, times in decisions.counts(wanted):
         body = orjson.loads(text)
+        if body["reason"] in rule_lines:
+            by_rule[body["reason"], body["decision"]] += times
         by_leaf[body["leaf"]] += times
         if model.labels:
             outcomes[body.get("decision") or body["prediction"]] += times
         for reason in body.get("principal_reasons", ()):
             reasons[reason["feature"], reason["text"], reason["code"]] += times
     later: Counter[tuple[int | None, bool]] = Counter()
+    by_risk: Counter[tuple[float, bool]] = Counter()
     for text, adverse, times in decisions.outcome_counts(wanted) if model.policy else ():
-        later[orjson.loads(text)["leaf"], adverse] += times
-    trained = np.array([model.nodes[leaf].rows for leaf in model.leaves])
-    seen = np.array([by_leaf[leaf] for leaf in model.leaves])
-    leaves = []
-    for leaf, rows, count in zip(model.leaves, trained, seen, strict=True):
-        known = later[leaf, True] + later[leaf, False]
-        leaves.append(
-            LeafHealth(
-                leaf=leaf,
-                decisions=count,
-                training_share=rows / trained.sum(),
-                share=count / seen.sum() if seen.any() else None,
-                predicted_risk=model.nodes[leaf].value[1] if model.policy else None,
-                outcomes=known,
-                actual_risk=later[leaf, True] / known if known else None,
-                interval=wilson_interval(later[leaf, True] / known, known) if known else None,
-            )
-        )
+        body = orjson.loads(text)
+        later[body["leaf"], adverse] += times
+        if body["risk"] is not None:
+            by_risk[body["risk"], adverse] += times
+    performance, alarms = live_performance(by_risk)
     tests = len(model.training.bins) + 1
     pages = islice(decisions.pages(wanted, newest_first=True), MOST_INPUTS_READ // 1000)
     inputs = [orjson.loads(each.row.inputs) for page in pages for each in page if each.row.inputs]
     features, leaf_stability = _features(scorer, inputs, tests)
-    shifted = [("The mix of leaves", leaf_stability), *((each.name, each) for each in features)]
     return Monitoring(
         model=model.id,
         total=by_leaf.total(),
@@ -113,16 +109,53 @@ def monitor(catalog: Catalog, period: Period) -> Monitoring:
             ReasonCount(feature=f, text=t, code=c, decisions=n)
             for (f, t, c), n in reasons.most_common()
         ],
+        knocked_out=sum(n for (_, decision), n in by_rule.items() if decision == "declined"),
+        knock_outs=[
+            RuleCount(rule=r, decision=d, decisions=n) for (r, d), n in by_rule.most_common()
+        ],
+        performance=performance,
         leaf_stability=leaf_stability,
-        leaves=leaves,
+        leaves=_leaves(model, by_leaf, later),
         inputs_read=len(inputs),
         features=features,
-        alarms=[
-            f"{name} has shifted since training (PSI {each.psi:.2f})."
-            for name, each in shifted
-            if each.status == "shifted"
-        ],
+        alarms=alarms + _drift_alarms(leaf_stability, features),
     )
+
+
+def _drift_alarms(leaves: Stability, features: list[FeatureHealth]) -> list[str]:
+    alarms = []
+    if leaves.status == "shifted":
+        alarms.append(f"The mix of leaves has shifted since training (PSI {leaves.psi:.2f}).")
+    for feature in features:
+        if moved := feature.movement:
+            way = f"It moved {moved.direction}" if moved.direction else "Above all"
+            alarms.append(
+                f"{feature.name} has shifted since training (PSI {feature.psi:.2f}). {way}: "
+                f"{moved.text}."
+            )
+    return alarms
+
+
+def _leaves(
+    model: ModelDocument, by_leaf: Counter[int | None], later: Counter[tuple[int | None, bool]]
+) -> list[LeafHealth]:
+    """`later` counts outcomes, by leaf and by whether they were adverse."""
+    in_leaves, leaves = by_leaf.total() - by_leaf[None], []
+    for leaf in model.leaves:
+        known = later[leaf, True] + later[leaf, False]
+        leaves.append(
+            LeafHealth(
+                leaf=leaf,
+                decisions=by_leaf[leaf],
+                training_share=model.nodes[leaf].rows / model.nodes[0].rows,
+                share=by_leaf[leaf] / in_leaves if in_leaves else None,
+                predicted_risk=model.nodes[leaf].value[1] if model.policy else None,
+                outcomes=known,
+                actual_risk=later[leaf, True] / known if known else None,
+                interval=wilson_interval(later[leaf, True] / known, known) if known else None,
+            )
+        )
+    return leaves
 
 
 def _features(
@@ -134,15 +167,16 @@ def _features(
     health = []
     for feature, amounts, levels in zip(model.inputs, values.amounts, values.levels, strict=True):
         bins = model.training.bins.get(feature.name)
-        verdict = Stability(psi=None, psi_by_chance=None, status="too_few")
+        verdict, moved = Stability(psi=None, psi_by_chance=None, status="too_few"), None
         if bins:
-            verdict = stability(
-                np.append(bins.rows, 0), bin_counts(bins, Column(amounts, levels)), tests
-            )
+            seen = bin_counts(bins, Column(amounts, levels))
+            verdict = stability(np.append(bins.rows, 0), seen, tests)
+            moved = movement(feature, bins, seen) if verdict.status == "shifted" else None
         health.append(
             FeatureHealth(
                 **dict(verdict),
                 name=feature.name,
+                movement=moved,
                 blank_rate=np.mean(levels == BLANK) if count else None,
                 training_blank_rate=bins.rows[len(bins.edges) + 1] / sum(bins.rows)
                 if bins

@@ -12,7 +12,6 @@ from whytree.model.types import Frozen, Text
 from whytree.server.api import examples
 from whytree.server.api.pages import INERT
 from whytree.server.api.routing import (
-    ID_PATTERN,
     CallerName,
     Id,
     TheCaller,
@@ -22,7 +21,7 @@ from whytree.server.api.routing import (
 )
 from whytree.server.notices.disclosures import Form, NoticeDetails, NoticeSettings
 from whytree.server.service import Service
-from whytree.server.services.options import ModelName
+from whytree.server.services.options import ID_PATTERN, ModelName
 from whytree.server.services.records import Filter, NewReview
 
 router = new_router("records")

@@ -1,25 +1,18 @@
-"""Training, reading, revising, exporting and removing models."""
+"""Training, reading, naming, exporting and removing models."""
 
 import asyncio
 from typing import Annotated
 
-from fastapi import Body, Query, Request, Response
+from fastapi import Query, Request, Response
 
-from whytree.answers import Check, ModelPage, ModelSummary
-from whytree.data.inspection import Inspection
-from whytree.data.options import ReadingOptions
+from whytree.answers import Check, ExportFormat, ModelPage, ModelSummary
 from whytree.evaluate.checks import checks_of
 from whytree.evaluate.report import Report, report_of
-from whytree.evaluate.summary import summarise
-from whytree.export import ExportFormat, export
-from whytree.learn.options import TrainingOptions
-from whytree.learn.revisions import Revision
+from whytree.export import export
 from whytree.model.json_form import MAX_MODEL_BYTES
-from whytree.server.api import examples
 from whytree.server.api.bodies import impatient, read_body
 from whytree.server.api.pages import INERT
 from whytree.server.api.routing import (
-    ID_PATTERN,
     CallerName,
     ModelName,
     TheService,
@@ -29,29 +22,19 @@ from whytree.server.api.routing import (
 from whytree.server.api.tasks import ACCEPTED, PREFER, answer_with_task
 from whytree.server.api.uploads import form_body
 from whytree.server.jobs.tasks import FILE, TEST_FILE
+from whytree.server.services.options import ID_PATTERN, Name, Named, TrainingRequest
 
 router = new_router("models")
 _MEDIA_TYPES = {
     "json": "application/json",
     "text": "text/plain",
+    "policy": "text/plain",
     "svg": "image/svg+xml",
     "sql": "application/sql",
     "pmml": "application/xml",
 }
-_TRAINING_FORM = form_body(TrainingOptions, (FILE, TEST_FILE), target="defaulted")
+_TRAINING_FORM = form_body(TrainingRequest, (FILE, TEST_FILE), target="defaulted")
 _MODEL_JSON = {"description": "A model as `export?format=json` gives it.", "type": "object"}
-
-
-@router.post(
-    "/datasets/inspect",
-    response_model=Inspection,
-    openapi_extra=roles(
-        "train", requestBody=form_body(ReadingOptions, (FILE,), target="defaulted")
-    ),
-)
-async def inspect_dataset(request: Request) -> Response:
-    """A dry run of reading a training file. Nothing is stored."""
-    return await answer_with_task(request, "inspection", ReadingOptions)
 
 
 @router.post(
@@ -63,7 +46,9 @@ async def inspect_dataset(request: Request) -> Response:
 )
 async def train_model(request: Request) -> Response:
     """Train a tree on a CSV. The same rows and options give the same id."""
-    return await answer_with_task(request, "training", TrainingOptions, (FILE, TEST_FILE))
+    return await answer_with_task(
+        request, "training", TrainingRequest, (FILE, TEST_FILE), "/models"
+    )
 
 
 @router.post(
@@ -75,13 +60,19 @@ async def train_model(request: Request) -> Response:
     ),
 )
 async def import_model(
-    request: Request, response: Response, service: TheService, caller: CallerName
+    request: Request,
+    response: Response,
+    service: TheService,
+    caller: CallerName,
+    name: Name | None = None,
 ) -> ModelSummary:
     """Store an exported model under its own id, after checking all of it."""
     limit = min(MAX_MODEL_BYTES, service.settings.max_upload_bytes)
     receive = impatient(request.receive, service.settings.upload_silence_seconds)
     document = await read_body(receive, dict(request.scope["headers"]), limit)
-    return _created(response, await asyncio.to_thread(service.import_model, document, caller))
+    model = await asyncio.to_thread(service.import_model, document, caller, name)
+    response.headers["Location"] = f"/models/{model.id}"
+    return model
 
 
 @router.get("/models", openapi_extra=roles())
@@ -96,7 +87,15 @@ def list_models(
 
 @router.get("/models/{model}", openapi_extra=roles())
 def get_model(model: ModelName, service: TheService) -> ModelSummary:
-    return summarise(service.catalog.find(model).decider)
+    return service.catalog.summary(model)
+
+
+@router.patch("/models/{model}", openapi_extra=roles("train"))
+def rename_model(model: ModelName, change: Named, service: TheService) -> ModelSummary:
+    """Only its `name` can change. Null removes it."""
+    if "name" in change.model_fields_set:
+        service.store.models.rename(service.catalog.resolve(model)[0], change.name)
+    return service.catalog.summary(model)
 
 
 @router.delete(
@@ -109,7 +108,9 @@ def delete_model(model: ModelName, service: TheService) -> None:
 
 @router.get("/models/{model}/report", openapi_extra=roles())
 def get_report(model: ModelName, service: TheService) -> Report:
-    return report_of(service.catalog.find(model).decider)
+    report = report_of(service.catalog.find(model).decider)
+    report.imported = service.catalog.tag(report.model).imported
+    return report
 
 
 @router.get("/models/{model}/checks", openapi_extra=roles())
@@ -128,18 +129,6 @@ def export_model(model: ModelName, service: TheService, format: ExportFormat = "
     """What a format cannot express is refused with 422."""
     exported = export(service.catalog.find(model).decider, format)
     return Response(exported, media_type=_MEDIA_TYPES[format], headers=INERT)
-
-
-@router.post("/models/{model}/revisions", status_code=201, openapi_extra=roles("train"))
-def revise_model(
-    model: ModelName,
-    revision: Annotated[Revision, Body(examples=[examples.REVISION])],
-    response: Response,
-    service: TheService,
-    caller: CallerName,
-) -> ModelSummary:
-    """A new model from the same tree, with another policy or wording."""
-    return _created(response, service.revise(model, revision, caller))
 
 
 @router.put(
@@ -161,8 +150,3 @@ def retire_model(model: ModelName, service: TheService, caller: CallerName) -> N
 )
 def reinstate_model(model: ModelName, service: TheService) -> None:
     service.catalog.set_retired(model, None)
-
-
-def _created(response: Response, model: ModelSummary) -> ModelSummary:
-    response.headers["Location"] = f"/models/{model.id}"
-    return model
