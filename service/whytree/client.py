@@ -13,6 +13,8 @@ from whytree.answers import (
     Alias,
     Answer,
     Check,
+    Dataset,
+    ExportFormat,
     Job,
     ListedModel,
     ModelSummary,
@@ -24,7 +26,7 @@ from whytree.answers import (
 )
 from whytree.applicants import Applicant, plain_values
 from whytree.errors import NotFound
-from whytree.transport import OnProgress, Table, Transport, fields, path_of
+from whytree.transport import OnProgress, Table, Transport, dataset_id, fields, path_of
 
 Json = dict[str, Any]
 _JSON = {"Content-Type": "application/json"}
@@ -43,7 +45,7 @@ class Client:
         key: str | None = None,
         *,
         retries: int = 4,
-        timeout: float = 60,
+        timeout: float | None = 60,
     ) -> None:
         url = url or os.environ.get("WHYTREE_URL") or "http://127.0.0.1:8000"
         self._transport = Transport(url, key or os.environ.get("WHYTREE_KEY"), retries, timeout)
@@ -65,10 +67,27 @@ class Client:
         """Any route, with this client's key, retries and errors. `safe`: twice does no harm."""
         return self._transport.request(method, path, safe=safe, **arguments)
 
-    # Models
+    # Datasets. Wherever a method takes a `file`, it takes a `Dataset` or `dataset=<id>` too.
 
-    def inspect(self, file: Table, **options: object) -> Json:
-        return dict(self._transport.upload("/datasets/inspect", {"file": file}, options))
+    def inspect(self, file: Table = None, **options: object) -> Json:
+        return self._study("/datasets/inspect", file, **options)
+
+    def keep_dataset(self, file: Table, name: str | None = None, **options: object) -> Dataset:
+        """The service keeps the table, applicant data and all, until `delete_dataset`."""
+        fields = {"name": name, **options}
+        return Dataset(**self._transport.upload("/datasets", {"file": file}, fields, safe=False))
+
+    def datasets(self) -> list[Dataset]:
+        """Newest first."""
+        return [Dataset(**each) for each in self._call("GET", "datasets")]
+
+    def dataset(self, dataset: str) -> Dataset:
+        return Dataset(**self._call("GET", "datasets", dataset))
+
+    def delete_dataset(self, dataset: Dataset | str) -> None:
+        self.request("DELETE", path_of("datasets", dataset_id(dataset)))
+
+    # Models
 
     def train(
         self,
@@ -80,7 +99,7 @@ class Client:
         **options: object,
     ) -> ModelSummary:
         """`options` are the fields of POST /models. It runs as a job, so it cannot time out."""
-        tables = {"file": file} | ({} if test_file is None else {"test_file": test_file})
+        tables = {"file": file, "test_file": test_file}
         job = self._transport.job("/models", tables, {"target": target, **options}, {}, on_progress)
         return self.model(job.model or "")
 
@@ -91,6 +110,9 @@ class Client:
     def model(self, model: str) -> ModelSummary:
         return ModelSummary(**self._call("GET", "models", model))
 
+    def rename(self, model: str, name: str | None) -> ModelSummary:
+        return ModelSummary(**self._call("PATCH", "models", model, safe=True, json={"name": name}))
+
     def report(self, model: str) -> Json:
         return dict(self._call("GET", "models", model, "report"))
 
@@ -98,21 +120,13 @@ class Client:
         """The gravest first."""
         return [Check(**each) for each in self._call("GET", "models", model, "checks")]
 
-    def export(
-        self, model: str, format: Literal["json", "text", "svg", "sql", "pmml"] = "json"
-    ) -> str:
+    def export(self, model: str, format: ExportFormat = "json") -> str:
         return self._text("models", model, "export", format=format)
 
-    def import_model(self, document: str | bytes) -> ModelSummary:
+    def import_model(self, document: str | bytes, name: str | None = None) -> ModelSummary:
         """`document` is a model's JSON, such as `Model.export()` gives."""
-        return ModelSummary(
-            **self._call("POST", "model-imports", safe=True, content=document, headers=_JSON)
-        )
-
-    def revise(self, model: str, **revision: object) -> ModelSummary:
-        return ModelSummary(
-            **self._call("POST", "models", model, "revisions", safe=True, json=revision)
-        )
+        sent = {"content": document, "headers": _JSON, "params": fields({"name": name})}
+        return ModelSummary(**self._call("POST", "model-imports", safe=True, **sent))
 
     def delete(self, model: str) -> None:
         self.request("DELETE", path_of("models", model))
@@ -122,6 +136,42 @@ class Client:
 
     def reinstate(self, model: str) -> None:
         self.request("DELETE", path_of("models", model, "retirement"), safe=True)
+
+    # The workbench
+
+    def revise(self, model: str, **revision: object) -> ModelSummary:
+        return ModelSummary(**self._revision(model, revision, preview=False))
+
+    def preview(self, model: str, **revision: object) -> Json:
+        """What `revise` would make, with its `report` and `checks`. Nothing is stored."""
+        return self._revision(model, revision, preview=True)
+
+    def _revision(self, model: str, revision: Json, preview: bool) -> Json:
+        if revision.get("dataset"):
+            revision = revision | {"dataset": dataset_id(revision["dataset"])}
+        sent = {"json": revision, "params": {"preview": True} if preview else {}}
+        return dict(self._call("POST", "models", model, "revisions", safe=True, **sent))
+
+    def candidates(self, model: str, node: int, dataset: Dataset | str, **options: object) -> Json:
+        parts = "models", model, "nodes", str(node), "candidates"
+        return dict(self._call("GET", *parts, params=fields({"dataset": dataset, **options})))
+
+    def policy(self, model: str) -> Json:
+        return dict(self._call("GET", "models", model, "policy"))
+
+    def document(self, model: str, dataset: Dataset | str | None = None, **options: object) -> str:
+        """One printable HTML page."""
+        return self._text("models", model, "document", dataset=dataset, **options)
+
+    def evaluate(self, model: str, file: Table = None, **options: object) -> Json:
+        return self._study("/evaluations", file, model=model, **options)
+
+    def compare(self, model: str, other: str, file: Table = None, **options: object) -> Json:
+        """On a table; or with `since`, `until` or `recorded`, on the decisions of `model`."""
+        return self._study("/comparisons", file, model=model, other=other, **options)
+
+    def group_rates(self, model: str, file: Table, group: str, **options: object) -> Json:
+        return self._study("/group-rates", file, model=model, group=group, **options)
 
     # Deciding
 
@@ -288,12 +338,6 @@ class Client:
 
     def upload_outcomes(self, model: str, file: Table, **options: object) -> Json:
         return self._study("/outcomes", file, model=model, **options)
-
-    def compare(self, model: str, other: str, file: Table, **options: object) -> Json:
-        return self._study("/comparisons", file, model=model, other=other, **options)
-
-    def group_rates(self, model: str, file: Table, group: str, **options: object) -> Json:
-        return self._study("/group-rates", file, model=model, group=group, **options)
 
     def health(self) -> Json:
         return dict(self._call("GET", "health"))

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import httpx
 
-from whytree.answers import Job
+from whytree.answers import Dataset, Job
 from whytree.errors import Conflict, Unavailable, WhytreeError, error_for, unreadable_file
 
 Table = Any  # a path, the bytes of a file, or a pandas or polars frame
@@ -22,7 +22,7 @@ _WORTH_RETRYING = (429, 502, 503, 504)
 
 
 class Transport:
-    def __init__(self, url: str, key: str | None, retries: int, timeout: float) -> None:
+    def __init__(self, url: str, key: str | None, retries: int, timeout: float | None) -> None:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._retries = retries
         self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
@@ -77,12 +77,16 @@ class Transport:
         tables: Mapping[str, Table],
         options: Mapping[str, object],
         headers: Mapping[str, str] | None = None,
+        safe: bool = True,
     ) -> Any:
+        """A second training makes the same model, and second outcomes replace the first."""
+        if isinstance(tables.get("file"), Dataset):
+            options, tables = {**options, "dataset": tables["file"]}, {**tables, "file": None}
         with ExitStack() as stack:
-            parts = {name: (name, _as_file(each, stack)) for name, each in tables.items()}
-            # A second training makes the same model, and second outcomes replace the first.
+            present = {name: each for name, each in tables.items() if each is not None}
+            parts = {name: (name, _as_file(each, stack)) for name, each in present.items()}
             return self.request(
-                "POST", path, safe=True, files=parts, data=fields(options), headers=headers or {}
+                "POST", path, safe=safe, files=parts, data=fields(options), headers=headers or {}
             ).json()
 
     def job(
@@ -115,6 +119,10 @@ def path_of(*parts: str) -> str:
     return "".join("/" + quote(part, safe="") for part in parts)
 
 
+def dataset_id(dataset: Dataset | str) -> str:
+    return dataset.id if isinstance(dataset, Dataset) else dataset
+
+
 def _as_file(table: Table, stack: ExitStack) -> bytes | BinaryIO:
     if isinstance(table, bytes):
         return table
@@ -131,6 +139,8 @@ def fields(options: Mapping[str, object]) -> dict[str, Any]:
     def field(value: object) -> object:
         if isinstance(value, datetime):
             return value.isoformat()
+        if isinstance(value, Dataset):
+            return value.id
         return json.dumps(value) if isinstance(value, dict) else value
 
     return {name: field(value) for name, value in options.items() if value is not None}

@@ -82,6 +82,15 @@ def test_the_client_has_a_method_for_every_route(tmp_path):
         assert client.group_rates(model, LOANS, "defaulted")["groups"][0]["rows"] > 0
         assert client.import_model(client.export(model)).id == client.report(model)["model"]
         assert client.checks(model) and len(list(client.models())) == 2
+        dataset = client.keep_dataset(LOANS, "loans")
+        assert client.datasets() == [client.dataset(dataset.id)] == [dataset]
+        assert client.evaluate(model, dataset) == client.evaluate(model, dataset=dataset.id)
+        ask = client.candidates(model, 0, dataset)["candidates"][1]["ask"]
+        assert client.preview(model, dataset=dataset, edits=[{"node": 0, "ask": ask}])["checks"]
+        assert client.rename(model, "First").name in client.document(model, dataset)
+        assert client.policy(model)["rules"][0]["text"] in client.export(model, "policy")
+        assert client.train(dataset, "defaulted", method="cart", max_depth=3).id == model
+        client.delete_dataset(dataset)
         for each in (model, other):
             client.release("live", each)
         assert client.roll_back("live").model == client.alias("live").model == model
@@ -170,6 +179,16 @@ def test_the_commands(server, tmp_path):
     run("predict", model["id"], "--file", file, "--no-record", "-o", tmp_path / "out.csv")
     assert len(rows_of((tmp_path / "out.csv").read_text())) == 2000
     assert run("export", model["id"], "--format", "text").splitlines() == model["rules"]
+    trained = run("train", file, "--target", "defaulted", "--max-leaves", "6", "--name", "Small")
+    small = re.search(r"Model (\w+) \(Small\)", trained)[1]
+    assert trained.startswith("Left out") and run("export", small, "--format", "policy") in trained
+    assert model["checks"][0]["message"] in run("checks", model["id"])
+    assert re.search(r"\nrent +[\d,]+ ", run("evaluate", small, file, "--by", "housing"))
+    assert "lent to adverse" in run("evaluate", small, file, "--amount", "income")
+    assert "swap in" in run("compare", model["id"], small, file)
+    assert "unchanged" in run("compare", model["id"], model["id"], "--since", "2020-01-01")
+    assert f"is model {small}" in run("release", "from-a-terminal", small, "--why", "Tried out")
+    assert "Tried out" in run("document", "from-a-terminal")
     assert json.loads(run("models", "nothing", "--json", code=1))["code"] == "unknown_model"
     assert "cannot be read" in run("train", tmp_path / "absent.csv", "--target", "y", code=1)
     assert "NAME=VALUE" in run("predict", model["id"], "income", code=2)

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from whytree.cli import operating, using
+from whytree.cli import operating, reviewing, using
+from whytree.cli.terminal import complain
 from whytree.errors import Forbidden, Unauthorized, WhytreeError
 
 app = typer.Typer(
@@ -19,6 +20,11 @@ for command in (
     using.predict,
     using.models,
     using.export,
+    reviewing.evaluate,
+    reviewing.checks,
+    reviewing.document,
+    reviewing.compare,
+    reviewing.release,
     operating.backup,
     operating.restore,
 ):
@@ -30,6 +36,6 @@ def main() -> None:
     try:
         app()
     except WhytreeError as error:
-        using.complain(error)
+        complain(error)
         denied = isinstance(error, Unauthorized | Forbidden)
         sys.exit(4 if denied else 3 if error.status == 429 or error.status >= 500 else 1)
