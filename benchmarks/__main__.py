@@ -8,6 +8,7 @@ for part in sys.argv[1:] or [
     "reading",
     "uploads",
     "serving",
+    "workbench",
     "release",
     "scale",
     "accuracy",
