@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 Value = bool | int | float | str | None
 Decision = Literal["approved", "referred", "declined"]
+Method = Literal["auto", "cart", "scorecard"]
 Metrics = dict[str, float | None]
-ExportFormat = Literal["json", "text", "policy", "svg", "sql", "pmml"]
+ExportFormat = Literal["json", "text", "policy", "table", "svg", "sql", "pmml"]
 
 
 class Problem(BaseModel):
@@ -31,6 +32,11 @@ class Step(BaseModel):
     threshold: float | None
     value: Value
     answer: bool | None = Field(description="Null if the question cannot judge the value.")
+    points: int | None = Field(
+        None,
+        description="On the last question of each tree of a scorecard.",
+        exclude_if=lambda points: points is None,
+    )
     note: str | None = Field(None, exclude_if=lambda note: note is None)
 
 
@@ -57,6 +63,7 @@ class Answer(BaseModel):
     reference: str | None = None
     decision: Decision | None = None
     risk: float | None = None
+    score: int | None = Field(None, description="A scorecard's: the sum of the path's points.")
     prediction: str | float | None = None
     probabilities: dict[str, float] | None = None
     leaf: int | None
@@ -129,7 +136,7 @@ class RecordPage(BaseModel):
 
 
 class Replay(BaseModel):
-    matches: bool = Field(description="On the outcome, the risk and the path.")
+    matches: bool = Field(description="On the outcome, the risk, the score and the path.")
     differences: list[str] = Field(description="Those of their fields that differ.")
     reasons_then: list[PrincipalReason] = Field(description="As they were issued.")
     reasons_now: list[PrincipalReason] = Field(description="A later release may improve them.")
@@ -204,12 +211,25 @@ class LabelledMetrics(BaseModel):
     test: Metrics | None
 
 
+class ScorecardFacts(BaseModel):
+    """A score of `base_score` stands for `base_odds` good to 1 adverse."""
+
+    base_score: int
+    base_odds: float
+    points_to_double: int
+    questions: int
+    lowest_score: int
+    highest_score: int
+    declines_below: int = Field(description="The cut-off, as a score.")
+    approves_from: int = Field(description="Higher than that where there is a referral band.")
+
+
 class ModelSummary(BaseModel):
     id: str
     name: str | None = Field(None, description="What people call it. It is no part of the id.")
     imported: bool = Field(False, description="If so, its figures are its file's own claim.")
     task: Literal["decision", "classification", "regression"]
-    method: Literal["auto", "cart"]
+    method: Method
     target: str
     labels: list[str]
     adverse: str | None = Field(description="Several labels are joined by ` or `.")
@@ -217,6 +237,7 @@ class ModelSummary(BaseModel):
     ignored_labels: list[str]
     cutoff: float | None
     refer_from: float | None
+    scorecard: ScorecardFacts | None = None
     revises: str | None
     data: DataFacts | None = Field(None, description="What it was trained or recounted on.")
     rows: int

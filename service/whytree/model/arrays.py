@@ -19,7 +19,7 @@ def distinct_rows(keys: Ints) -> tuple[Ints, Ints]:
     """One example of each distinct row, and each row's place among them. No key is below -1."""
     packed, size = np.zeros(len(keys), np.int64), 1
     for column in keys.T:
-        span = int(column.max()) + 2
+        span = int(column.max(initial=0)) + 2
         if size * span >= 1 << 62:
             packed, size = np.unique(packed, return_inverse=True)[1], len(keys)
         packed, size = packed * span + (column + 1), size * span

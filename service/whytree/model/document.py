@@ -2,19 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from whytree.answers import Decision
 from whytree.errors import InvalidInput
+from whytree.model.faults import faults_of
 from whytree.model.features import Feature
 from whytree.model.levels import BLANK
-from whytree.model.nodes import MAX_AUTO_LEAVES, MAX_DEPTH, Node
+from whytree.model.nodes import Node
 from whytree.model.policy import DECISIONS, KnockOut, Policy, Wording
+from whytree.model.scale import Scale
+from whytree.model.stops import Stops
 from whytree.model.training import LabelGroups, Training
 from whytree.model.types import Frozen, Task
 
@@ -29,12 +30,13 @@ class Ancestor(Frozen):
 class ModelDocument(Frozen):
     """Use `with_fields`, never `model_copy`: that would keep the cached id and skip the checks."""
 
-    format_version: Literal[1]
+    format_version: Literal[1, 2] = Field(description="1 for a tree, and 2 for a scorecard.")
     task: Task
     target: str
     labels: tuple[str, ...] = Field((), description="For a decision, the adverse label is last.")
     features: tuple[Feature, ...]
-    nodes: tuple[Node, ...] = Field(min_length=1)
+    nodes: tuple[Node, ...] = Field(min_length=1, description="One tree after another.")
+    scale: Scale | None = Field(None, description="A scorecard has one, and no other model does.")
     policy: Policy | None = None
     training: Training
     revises: str | None = Field(None, pattern=f"^{ID_PATTERN}$")
@@ -105,10 +107,35 @@ class ModelDocument(Frozen):
         return tuple(index for index, node in enumerate(self.nodes) if node.question is None)
 
     @cached_property
-    def _decisions(self) -> list[Decision]:
-        """By node."""
+    def trees(self) -> tuple[range, ...]:
+        """The nodes of each."""
+        children = {child for node in self.nodes for child in (node.yes, node.no)}
+        roots = [index for index in range(len(self.nodes)) if index not in children]
+        return tuple(map(range, roots, [*roots[1:], len(self.nodes)]))
+
+    @cached_property
+    def stops(self) -> Stops:
+        if self.scale:
+            return Stops.of_scorecard(self.nodes, self.trees, self.scale)
+        return Stops.of_tree(self.nodes)
+
+    @property
+    def form(self) -> Literal["tree", "scorecard"]:
+        return "scorecard" if self.scale else "tree"
+
+    @property
+    def score_limits(self) -> tuple[int, int]:
+        """A scorecard's lowest score that is not declined, and its lowest that is approved."""
         assert self.policy is not None
-        risks = np.array([node.value[1] for node in self.nodes])
+        cutoff, refer_from = self.policy.cutoff, self.policy.refer_from
+        first_under = self.stops.first_score_under
+        return first_under(cutoff), first_under(cutoff if refer_from is None else refer_from)
+
+    @cached_property
+    def _decisions(self) -> list[Decision]:
+        """By stop."""
+        assert self.policy is not None
+        risks = self.stops.values[:, 1]
         return [DECISIONS[each] for each in self.policy.decide(risks, risks).tolist()]
 
     def decision_policy(self, needed_for: str) -> Policy:
@@ -134,7 +161,7 @@ class ModelDocument(Frozen):
 
     @cached_property
     def guarded_codes(self) -> dict[str, list[int]]:
-        """By feature that the tree asks about, the unstated levels that may not earn approvals."""
+        """By feature that is asked about, the unstated levels that may not earn approvals."""
         if not (self.policy and self.policy.refers_unstated):
             return {}
         codes = {f.name: self.unstated_codes(f) for f in self.features if f.name in self.asked}
@@ -150,100 +177,24 @@ class ModelDocument(Frozen):
             codes += feature.codes_of(unlisted)
         return codes
 
-    def outcome(self, leaf: int) -> Decision | str | float:
-        """What a leaf gives before knock-out rules: a decision, a label or a number."""
+    def outcome(self, stop: int) -> Decision | str | float:
+        """What a scored stop gives before knock-out rules: a decision, a label or a number."""
         if self.policy:
-            return self._decisions[leaf]
-        value = self.nodes[leaf].value
+            return self._decisions[stop]
+        value = self.nodes[stop].value
         return self.labels[value.index(max(value))] if self.labels else value[0]
+
+    def leaf_outcome(self, leaf: int) -> Decision | str | float:
+        """In a scorecard, its points."""
+        points = self.nodes[leaf].points
+        return self.outcome(leaf) if points is None else points
+
+    @property
+    def outcomes(self) -> set[Decision | str | float]:
+        return set(map(self.outcome, self.stops.is_scored.nonzero()[0].tolist()))
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        for fault in (self._header_faults(), self._node_faults(), self._policy_faults()):
-            if message := next(fault, None):
-                raise ValueError(message)
+        if message := next(faults_of(self), None):
+            raise ValueError(message)
         return self
-
-    def _header_faults(self) -> Iterator[str]:
-        count = len(self.labels)
-        fits = {"decision": count == 2, "classification": count >= 2, "regression": count == 0}
-        if not fits[self.task] or len(set(self.labels)) < count:
-            yield f"the labels do not fit the task {self.task}"
-        if (self.policy is None) == (self.task == "decision"):
-            yield "a decision model has a policy, and no other model does"
-        if len({feature.name for feature in self.features}) < len(self.features):
-            yield "two features share a name"
-        for feature in self.features:
-            read = self.feature_by_name[feature.name]
-            if (read.type, read.levels[: len(feature.levels)]) != (feature.type, feature.levels):
-                yield f"the policy changes the feature {feature.name!r}"
-        for feature in self.feature_by_name.values():
-            if len(set(feature.levels)) < len(feature.levels):
-                yield f"feature {feature.name!r} lists a level twice"
-            if feature.order and not _is_a_run(feature.order, feature.levels):
-                yield f"the order of {feature.name!r} is no run of its levels"
-        for scores in filter(
-            None, (self.training.train, self.training.validation, self.training.test)
-        ):
-            if (scores.squared_error is None or scores.squared_spread is None) and not count:
-                yield "regression scores need their sums of squares"
-            for group in scores.groups:
-                if not len(group.probabilities) == len(group.counts) == count > group.predicted:
-                    yield "the scores do not fit the labels"
-        if not all(point.at in range(MAX_DEPTH + 1) for point in self.training.by_depth):
-            yield "a point of `by_depth` is at no depth"
-        for name, bins in self.training.bins.items():
-            known = next((feature for feature in self.features if feature.name == name), None)
-            if not known or len(bins.rows) != len(bins.edges) + len(known.levels) + 2:
-                yield f"the bins of {name!r} do not fit a feature"
-
-    def _node_faults(self) -> Iterator[str]:
-        levels = {feature.name: set(feature.levels) for feature in self.features}
-        waiting: list[tuple[int | None, int]] = [(0, 0)]
-        for index, node in enumerate(self.nodes):
-            expected, depth = waiting.pop() if waiting else (None, 0)
-            if expected != index:
-                yield f"node {index} is not where a depth-first walk finds it"
-            if depth > MAX_DEPTH:
-                yield f"the tree is deeper than {MAX_DEPTH}"
-            if len(node.counts) != len(self.labels) or len(node.value) != (len(self.labels) or 1):
-                yield f"node {index} has counts or values that do not fit the labels"
-            if self.labels and (min(node.value) < 0 or abs(sum(node.value) - 1) > 1e-9):
-                yield f"node {index} has shares that do not add up to 1"
-            if (question := node.question) is None:
-                continue
-            waiting += [(node.no, depth + 1), (node.yes, depth + 1)]
-            if question.feature not in levels:
-                yield f"node {index} asks about an unknown feature"
-            feature = self.feature_by_name[question.feature]
-            if (
-                not levels[feature.name].issuperset(question.levels)
-                or (question.missing and not feature.blanks)
-                or (question.below is not None and feature.type != "number")
-                or (question.below is None and not question.levels and not question.missing)
-            ):
-                yield f"node {index} has a question that does not fit {feature.name!r}"
-        if waiting:
-            yield "a question leads to no node"
-
-    def _policy_faults(self) -> Iterator[str]:
-        if self.policy is None:
-            return
-        if self.policy.refers_unstated and len(self.leaves) > MAX_AUTO_LEAVES:
-            yield f"a tree that refers unstated values has at most {MAX_AUTO_LEAVES} leaves"
-        for each in self.training.decided.segments if self.training.decided else ():
-            fits = each.node < len(self.nodes) and each.ruling < 2 * len(self.knock_outs)
-            if not fits or not sum(each.counts):
-                yield "the decided rows do not fit the tree and its rules"
-        for rule in self.policy.knock_outs:
-            feature = self.feature_by_name.get(rule.feature)
-            if feature is None:
-                yield f"a knock-out rule reads the unknown feature {rule.feature!r}"
-            elif not set(feature.levels).issuperset(rule.one_of):
-                yield f"a knock-out rule lists a value that {rule.feature!r} does not have"
-            elif feature.type != "number" and (rule.below, rule.at_least) != (None, None):
-                yield f"a knock-out rule compares the category {rule.feature!r} as an amount"
-
-
-def _is_a_run(part: tuple[str, ...], whole: tuple[str, ...]) -> bool:
-    return part[0] in whole and whole[whole.index(part[0]) :][: len(part)] == part

@@ -40,8 +40,8 @@ def load_model(data: bytes) -> ModelDocument:
         raise _invalid(f"it is not JSON ({error})") from None
     if not isinstance(document, dict) or "format_version" not in document:
         raise _invalid("it has no format_version")
-    if document["format_version"] != 1:
-        raise _invalid("this release reads format_version 1 only; upgrade Whytree")
+    if document["format_version"] not in (1, 2):
+        raise _invalid("this release reads format_version 1 and 2 only; upgrade Whytree")
     stated_id = document.pop("id", None)
     try:
         model = ModelDocument.model_validate(document)

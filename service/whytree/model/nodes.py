@@ -1,4 +1,4 @@
-"""The flat node list of a fitted tree."""
+"""The flat node list of a model."""
 
 from typing import Any, Self
 
@@ -46,8 +46,10 @@ class Node(Frozen):
     counts: tuple[Weight, ...] = Field((), description="Their weight by label.")
     impurity: Weight
     value: tuple[float, ...] = Field(
-        description="The estimated share of each label, or for regression the one prediction."
+        description="The estimated share of each label, or for regression the one prediction. In "
+        "a scorecard, the mean over its rows."
     )
+    points: int | None = Field(None, ge=-100_000, le=100_000, description="At a scorecard's leaf.")
 
     # These two are Python calls for each node on purpose. One native call over a large tree would
     # hold the interpreter lock, and so every decision, for a third of a second.

@@ -112,8 +112,14 @@ class CutoffGoal(Frozen):
         description="What a bad loan loses over what a good one earns. Cut off at break-even.",
     )
 
+    min_score: int | None = Field(
+        None, ge=-100_000, le=100_000, description="For a scorecard: decline below this score."
+    )
+
     @property
     def text(self) -> str:
+        if self.min_score is not None:
+            return f"a least score of {self.min_score}"
         if self.approval_rate is not None:
             return f"an approval rate near {100 * self.approval_rate:g}%"
         if self.max_adverse_rate is not None:

@@ -233,10 +233,10 @@ class Router:
             [self.walk(self.cells(each)) for each in Values.pieces(columns, count)]
         )
 
-    def walk(self, cells: Ints) -> Ints:
+    def walk(self, cells: Ints, root: int = 0) -> Ints:
         """Where each applicant stops: at a leaf, or at a question with no answer for them."""
         count = cells.shape[1]
-        node: Ints = np.zeros(count, np.intp)
+        node: Ints = np.full(count, root)
         rows, starts = np.arange(count), self.asked * count
         for _ in range(self.depth):
             node = self._step(node, cells.take(starts.take(node) + rows))

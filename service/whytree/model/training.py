@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from whytree.answers import DataFacts, LeftOut
+from whytree.answers import DataFacts, LeftOut, Method
 from whytree.model.types import Direction, Frozen, Share, Weight
 
 CriterionName = Literal["gini", "entropy", "squared_error"]
@@ -14,7 +14,7 @@ ThresholdStyle = Literal["round", "data", "midpoint"]
 class Settings(Frozen):
     """The options as they applied."""
 
-    method: Literal["auto", "cart"]
+    method: Method
     criterion: CriterionName
     thresholds: ThresholdStyle
     max_depth: int | None = None
@@ -25,6 +25,8 @@ class Settings(Frozen):
     folds: int
     holdout: float | None = None
     split_by: str | None = None
+    max_questions: int | None = None
+    max_features: int | None = None
 
 
 class FeatureDirection(Frozen):
@@ -69,7 +71,7 @@ class CurvePoint(Frozen):
 class Baseline(Frozen):
     """Another kind of model, validated on the same folds."""
 
-    name: Literal["tree", "cart", "forest", "boosting"]
+    name: Literal["tree", "scorecard", "cart", "forest", "boosting"]
     metrics: dict[str, float | None]
 
 
@@ -93,7 +95,7 @@ class DecisionCounts(Frozen):
 class Segment(Frozen):
     """Rows that every cut-off treats alike."""
 
-    node: int = Field(ge=0, description="Where the tree stops them.")
+    stop: int = Field(ge=0, description="Their node; or their score, counted from the lowest.")
     worst_risk: Share = Field(0.0, description="Where higher: theirs if they stated every value.")
     ruling: int = Field(
         -1, ge=-1, description="Twice their rule's number; 1 more if it is in doubt."
@@ -150,7 +152,13 @@ class Training(Frozen):
     meanings_revised: bool = Field(False, description="If so, the worst risks no longer hold.")
     data: DataFacts | None = None
     decided: DecidedRows | None = None
+    by_score: tuple[Segment, ...] = Field((), description="A scorecard's rows, before any rule.")
     origin: Literal["trained", "edited", "converted"] = "trained"
     boosting_auc: Share | None = Field(
         None, description="For an edited tree: what boosting reached on folds of the same rows."
     )
+
+    @property
+    def was_fitted_to_its_count(self) -> bool:
+        decided, fitted = self.decided, self.data
+        return bool(decided and fitted and decided.data.fingerprint == fitted.fingerprint)
