@@ -13,7 +13,7 @@ from tests.shared_data import FILES, FOLDER
 from whytree.data.applicant_file import convert_columns, read_applicant_table
 from whytree.data.options import FileOptions, ReadingOptions
 from whytree.data.training_file import read_training_file
-from whytree.decide.decider import Decider
+from whytree.decide import decider_of
 from whytree.learn.fit import train
 from whytree.learn.options import TrainingOptions
 from whytree.model.routing import Values
@@ -63,7 +63,7 @@ def whytree_scores(learn, test, options):
     applicants = convert_columns(
         read_applicant_table(test, FileOptions(), model.inputs), model.inputs
     )
-    decider = Decider(model)
+    decider = decider_of(model)
     outcomes = decider.decide(Values.of(applicants.columns, applicants.count))
     # An applicant who is referred for an unseen value gets the risk of the last node reached.
     risks = np.array([node.value[1] for node in model.nodes])[outcomes.node]

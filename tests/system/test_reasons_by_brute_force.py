@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.live import as_csv
-from whytree.decide import approvals
-from whytree.decide.decider import Decider
+from whytree.decide import decider_of
+from whytree.decide.tree import approvals
 from whytree.errors import InvalidInput
 from whytree.evaluate.report import report_of
 from whytree.evaluate.summary import summarise
@@ -284,4 +284,4 @@ def test_a_tree_too_tangled_for_exact_reasons_is_refused():
     model = train(as_csv([*(f"x{at}" for at in range(20)), "y"], rows), options)
     policy = model.policy.model_copy(update={"refers_unstated": True})
     with pytest.raises(InvalidInput, match="`max_leaves`"):
-        summarise(Decider(model.with_fields(policy=policy)))
+        summarise(decider_of(model.with_fields(policy=policy)))

@@ -1,6 +1,7 @@
 """Questions and paths as text. Nothing is rounded, so each is true of the value it was asked of."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from whytree.model.features import Feature, number_text
@@ -8,6 +9,18 @@ from whytree.model.levels import BLANK, LevelSet
 from whytree.model.nodes import Question
 from whytree.model.policy import KnockOut
 from whytree.model.routing import Router
+
+
+@dataclass(frozen=True)
+class Step:
+    feature: str
+    question: str
+    threshold: float | None
+    answer: bool | None  # None: the value is one that the question cannot judge
+
+
+def points_text(points: int) -> str:
+    return f"{points} point{'s' * (abs(points) != 1)}"
 
 
 def condition_text(
@@ -67,6 +80,8 @@ class Questions:
         return texts
 
     def outcome_text(self, leaf: int) -> str:
+        if (points := self.model.nodes[leaf].points) is not None:
+            return points_text(points)
         outcome = self.model.outcome(leaf)
         return outcome if isinstance(outcome, str) else number_text(outcome)
 
@@ -76,12 +91,27 @@ class Questions:
             f"{self.texts[at]} {'yes' if answer else 'no'}: "
             for at, answer in self.router.way_to(node)
         ]
-        end = (
-            f"{self.texts[node]} unknown: referred"
-            if node in self.texts
-            else self.outcome_text(node)
-        )
-        return "".join(steps) + end
+        if node not in self.texts:
+            return "".join(steps) + self.outcome_text(node)
+        end = "no points" if self.model.scale else "referred"
+        return "".join(steps) + f"{self.texts[node]} unknown: {end}"
+
+    def steps(self, node: int) -> list[Step]:
+        """The same path."""
+        way: list[tuple[int, bool | None]] = [*self.router.way_to(node), (node, None)]
+        return [
+            Step(question.feature, self.texts[at], question.below, answer)
+            for at, answer in way
+            if (question := self.model.nodes[at].question)
+        ]
+
+    def ruling_step(self, ruling: int) -> tuple[Step, str]:
+        """For a ruling as `Rules` numbers them: its one step, and its line."""
+        index, is_in_doubt = divmod(ruling, 2)
+        rule = self.model.knock_outs[index]
+        question = knock_out_text(rule, self.model.feature_by_name[rule.feature])
+        step = Step(rule.feature, question, None, None if is_in_doubt else True)
+        return step, self.knock_out_line(rule, not is_in_doubt)
 
     def knock_out_line(self, rule: KnockOut, fired: bool = True) -> str:
         question = knock_out_text(rule, self.model.feature_by_name[rule.feature])
@@ -91,7 +121,16 @@ class Questions:
         """Rules that decline, one line for each leaf, and the rules that stop an approval."""
         declining = [rule for rule in self.model.knock_outs if rule.declines]
         lines = [*map(self.knock_out_line, declining), *map(self.line, self.model.leaves)]
-        return [*lines, *self.referring_rules()]
+        return [*lines, *self.score_rules(), *self.referring_rules()]
+
+    def score_rules(self) -> list[str]:
+        """What a scorecard's total decides."""
+        if self.model.scale is None:
+            return []
+        declines_below, approves_from = self.model.score_limits
+        band = [f"total < {approves_from}? yes: referred"] * (approves_from > declines_below)
+        approval = f"total < {approves_from}? no: approved"
+        return [f"total < {declines_below}? yes: declined", *band, approval]
 
     def referring_rules(self) -> list[str]:
         referring = (rule for rule in self.model.knock_outs if not rule.declines)

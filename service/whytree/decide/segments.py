@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from whytree.answers import DataFacts
-from whytree.decide.approvals import NO_RULE
 from whytree.decide.decider import Decider
+from whytree.decide.rules import NO_RULE
 from whytree.model.arrays import distinct_rows, sum_by
 from whytree.model.document import ModelDocument
 from whytree.model.policy import APPROVED, decide
@@ -20,27 +20,27 @@ from whytree.model.types import Bools, Floats, Ints, Targets
 class Walks:
     """By applicant: all that their decision depends on, but for the cut-off."""
 
-    node: Ints
+    stop: Ints
     worst_risk: Floats
     ruling: Ints
 
     @classmethod
     def of(cls, decider: Decider, pieces: Iterable[Values]) -> "Walks":
-        parts = []
+        model, parts = decider.model, []
         for values in pieces:
             cells = decider.router.cells(values)
-            node, cases = decider.router.walk(cells), decider.worst_cases
-            worst, ruling = np.zeros(len(node)), np.full(len(node), NO_RULE)
-            if cases:
-                worst = cases.worst_risks(cells, node)
-                worst *= worst > cases.risks[node]
-            if decider.model.knock_outs:
-                ruling = decider.approvals.rulings(cells)
-            parts.append((node, worst, ruling))
+            stop = decider.stops(cells)
+            worst, ruling = np.zeros(len(stop)), np.full(len(stop), NO_RULE)
+            if model.guarded_codes:
+                worst = decider.worst_risks(cells, stop)
+                worst *= model.stops.is_scored[stop] & (worst > model.stops.values[stop, 1])
+            if model.knock_outs:
+                ruling = decider.rules.rulings(cells)
+            parts.append((stop, worst, ruling))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Ints | slice) -> "Walks":
-        return Walks(self.node[rows], self.worst_risk[rows], self.ruling[rows])
+        return Walks(self.stop[rows], self.worst_risk[rows], self.ruling[rows])
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Segments:
 
     model: ModelDocument
     design_effect: float
-    node: Ints
+    stop: Ints
     worst_risk: Floats
     ruling: Ints
     rows: Ints
@@ -66,7 +66,7 @@ class Segments:
         amounts: Floats | None = None,
     ) -> "Segments":
         worst_rank = np.unique(walks.worst_risk).searchsorted(walks.worst_risk)
-        examples, segment = distinct_rows(np.array([walks.node, worst_rank, walks.ruling]).T)
+        examples, segment = distinct_rows(np.array([walks.stop, worst_rank, walks.ruling]).T)
         cell, shape = 2 * segment + target, (len(examples), 2)
         weights = np.ones(len(cell)) if weights is None else weights
         money = np.zeros(len(cell)) if amounts is None else weights * amounts
@@ -76,21 +76,25 @@ class Segments:
         )
         own = walks.take(examples)
         rows = np.bincount(segment)
-        return cls(model, design_effect, own.node, own.worst_risk, own.ruling, rows, counts, sums)
+        return cls(model, design_effect, own.stop, own.worst_risk, own.ruling, rows, counts, sums)
 
     @classmethod
-    def of_leaves(cls, model: ModelDocument) -> "Segments":
-        """The training rows, as the tree alone decides them."""
-        leaves = [model.nodes[leaf] for leaf in model.leaves]
-        counts, zeros = np.array([each.counts for each in leaves]), np.zeros(len(leaves))
-        rows, no_rule = np.array([each.rows for each in leaves]), np.full(len(leaves), NO_RULE)
-        return cls(model, 1.0, np.array(model.leaves), zeros, no_rule, rows, counts, counts * 0)
+    def before_rules(cls, model: ModelDocument) -> "Segments":
+        """The training rows, as their risks alone decide them."""
+        if model.scale:
+            stop, rows, counts = _by_score(model)
+        else:
+            leaves = [model.nodes[leaf] for leaf in model.leaves]
+            stop, rows = np.array(model.leaves), np.array([each.rows for each in leaves])
+            counts = np.array([each.counts for each in leaves])
+        zeros, no_rule = np.zeros(len(stop)), np.full(len(stop), NO_RULE)
+        return cls(model, 1.0, stop, zeros, no_rule, rows, counts, counts * 0)
 
     @classmethod
     def of_model(cls, model: ModelDocument) -> "Segments | None":
         """None if no rows have been counted under its rules and meanings."""
         if (decided := model.training.decided) is None:
-            return None if model.knock_outs or model.guarded_codes else cls.of_leaves(model)
+            return None if model.knock_outs or model.guarded_codes else cls.before_rules(model)
         arrays = (
             np.array([getattr(each, name) for each in decided.segments])
             for name in Segment.model_fields
@@ -108,12 +112,12 @@ class Segments:
     @property
     def is_scored(self) -> Bools:
         """The others met a question that could not judge their value, and have no risk."""
-        return np.array([self.model.nodes[at].question is None for at in self.node.tolist()])
+        return self.model.stops.is_scored[self.stop]
 
     @property
     def shares(self) -> Floats:
         """(segments, 2): the estimates of good and adverse."""
-        return np.array([self.model.nodes[at].value for at in self.node.tolist()])
+        return self.model.stops.values[self.stop]
 
     @property
     def _is_knocked_out(self) -> Bools:
@@ -143,3 +147,10 @@ class Segments:
         own = decide(risk, np.maximum(risk, self.worst_risk), policy.cutoff, policy.refer_from)
         is_stopped = (self.ruling != NO_RULE) & self.is_scored & (own == APPROVED)
         return np.asarray(self._is_knocked_out | is_stopped)
+
+
+def _by_score(model: ModelDocument) -> tuple[Ints, Ints, Floats]:
+    """The stops, rows and counts of a scorecard's training rows."""
+    by_score = model.training.by_score
+    rows, counts = np.array([each.rows for each in by_score]), [each.counts for each in by_score]
+    return np.array([each.stop for each in by_score]), rows, np.array(counts)

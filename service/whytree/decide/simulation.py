@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from whytree.model.document import ModelDocument
 from whytree.model.features import Column
 from whytree.model.levels import AMOUNT, BLANK, hold
 from whytree.model.routing import Router, Values
@@ -11,10 +12,12 @@ from whytree.model.types import Floats, Ints
 def simulated_applicants(router: Router, count: int) -> Values:
     """They fill the leaves as the training rows did. Within a leaf, features vary independently."""
     model, boxes, random = router.model, router.boxes, np.random.default_rng(0)
-    rows = np.array([model.nodes[leaf].rows for leaf in model.leaves], float)
-    leaf = random.choice(model.leaves, count, p=rows / rows.sum())
+    leaves = [_drawn_leaves(model, tree, count, random) for tree in model.trees]
+    # Only its own tree limits a scorecard's feature.
+    tree_of = {router.asked[tree.start]: at for at, tree in enumerate(model.trees)}
     columns = []
     for place in range(len(router.features)):
+        leaf = leaves[tree_of.get(place, 0)]
         amount, level, weight = _likely_values(router, place)
         fits = (amount >= boxes.low[leaf, place, None]) & (amount < boxes.high[leaf, place, None])
         fits[:, level != AMOUNT] = hold(boxes.levels[leaf, place, None], level[level != AMOUNT])
@@ -22,6 +25,14 @@ def simulated_applicants(router: Router, count: int) -> Values:
         drawn = (shares > random.random((count, 1)) * shares[:, -1:]).argmax(axis=1)
         columns.append(Column(amount[drawn], level[drawn].astype(np.int16)))
     return Values.of(columns, count)
+
+
+def _drawn_leaves(
+    model: ModelDocument, tree: range, count: int, random: np.random.Generator
+) -> Ints:
+    leaves = [at for at in tree if model.nodes[at].question is None]
+    rows = np.array([model.nodes[leaf].rows for leaf in leaves], float)
+    return random.choice(leaves, count, p=rows / rows.sum())
 
 
 def _likely_values(router: Router, place: int) -> tuple[Floats, Ints, Floats]:

@@ -1,17 +1,18 @@
 """Reasons in words: the lender's where they were given and fit, and plain facts otherwise."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from whytree.decide.approvals import NO_RULE, Approvals
-from whytree.decide.possible import possible_reasons
 from whytree.decide.reasons import KINDS, KNOCK_OUT, NO_AMOUNT, TOO_HIGH, TOO_LOW
+from whytree.decide.rules import NO_RULE, Rules
 from whytree.model.features import Feature, number_text
 from whytree.model.levels import BLANK, UNSEEN
 from whytree.model.policy import KnockOut, Phrase, Policy, Wording
+from whytree.model.routing import Router
 from whytree.model.spelling import in_words
 
 Kind = Literal["low", "high", "value", "missing", "unseen", "amount", "knock_out"]
@@ -49,14 +50,14 @@ def notice_label(policy: Policy, name: str) -> str:
 class Wordings(dict[int, Reason]):
     """Each reason is put into words when it is first looked up."""
 
-    def __init__(self, approvals: Approvals) -> None:
-        self.approvals, self.router = approvals, approvals.router
+    def __init__(self, router: Router, rules: Rules, possible: Callable[[], list[int]]) -> None:
+        self.router, self._rules, self._find_possible = router, rules, possible
         assert self.router.model.policy is not None
         self.policy = self.router.model.policy
 
     @cached_property
     def _possible(self) -> list[int]:
-        return possible_reasons(self.approvals)
+        return self._find_possible()
 
     @property
     def possible(self) -> list[Reason]:
@@ -71,7 +72,7 @@ class Wordings(dict[int, Reason]):
         return {self.router.features[at].name for at in both}
 
     def _rule_of(self, cell: int) -> KnockOut:
-        declining, referring = self.approvals.fired[cell], self.approvals.referred[cell]
+        declining, referring = self._rules.fired[cell], self._rules.referred[cell]
         return self.policy.knock_outs[int(referring if declining == NO_RULE else declining)]
 
     def __missing__(self, reason: int) -> Reason:

@@ -1,22 +1,18 @@
 """The smallest changes that would be approved."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from itertools import compress
 
 import numpy as np
 
-from whytree.decide.approvals import Approvals
-from whytree.decide.reasons import Fixes
-from whytree.model.features import Feature, number_text
+from whytree.decide.offers import MOST_OFFERS, Amounts, Changes, spread_of, written
+from whytree.decide.tree.approvals import Approvals
+from whytree.decide.tree.reasons import Fixes
+from whytree.model.features import Feature
 from whytree.model.levels import AMOUNT, LevelSet
 from whytree.model.routing import Values
-from whytree.model.training import Bins
 from whytree.model.types import Bools
-
-MOST_OFFERS = 3
-Changes = dict[str, float | int | str]
 
 
 class Recourse:
@@ -38,8 +34,8 @@ class Recourse:
                 sets = map(LevelSet, boxes.levels[:, place].tolist())
                 self._level[:, place] = [_worst_in_order(feature, each) for each in sets]
                 continue
-            self._spread[place] = _spread(feature, model.training.bins.get(feature.name))
-            ends = cache(_Amounts(feature, self._spread[place]).ends)
+            self._spread[place] = spread_of(feature, model.training.bins.get(feature.name))
+            ends = cache(Amounts(feature, self._spread[place]).ends)
             bounds = boxes.low[:, place].tolist(), boxes.high[:, place].tolist()
             offered = np.array(list(map(ends, *bounds))).reshape(-1, 2)
             self._up[:, place], self._down[:, place] = offered.T
@@ -75,77 +71,13 @@ class Recourse:
                 changes: Changes = {}
                 for place in compress(range(len(self.features)), changed[at].tolist()):
                     feature = self.features[place]
-                    changes[feature.name] = _written(
+                    changes[feature.name] = written(
                         feature, amount.item(at, place), level.item(at, place)
                     )
                 offers[applicant].append(changes)
         return offers
 
 
-def _written(feature: Feature, amount: float, level: int) -> float | int | str:
-    """As the training file would have it."""
-    if feature.type == "category":
-        return feature.level(level)
-    for band in feature.bands:
-        if band.value == amount:
-            return band.text
-    return int(amount) if amount % 1 == 0 and abs(amount) < 2**53 else amount
-
-
-def _spread(feature: Feature, bins: Bins | None) -> float:
-    """The width of the middle of the training amounts, so that changes can be compared."""
-    if bins and len(bins.edges) > 2:
-        return bins.edges[-1] - bins.edges[0]
-    return (feature.maximum or 0) - (feature.minimum or 0) or 1.0
-
-
 def _worst_in_order(feature: Feature, levels: LevelSet) -> int:
     """The code of the box's category that is the least step up, if the feature has an order."""
     return max((code for code in feature.ordered_codes if code in levels), default=AMOUNT)
-
-
-class _Amounts:
-    """The amounts that one feature may be offered."""
-
-    def __init__(self, feature: Feature, spread: float) -> None:
-        self.feature = feature
-        self.digits = 0 if feature.whole else max(0, 2 - math.floor(math.log10(spread)))
-
-    def ends(self, low: float, high: float) -> tuple[float, float]:
-        """Those to offer from below and from above an interval; NaN if it has none."""
-        feature = self.feature
-        if feature.values:
-            inside = [value for value in feature.values if low <= value < high] or [math.nan]
-            return inside[0], inside[-1] if high < math.inf else inside[0]
-        if low == -math.inf and high == math.inf:
-            low = feature.minimum or 0.0
-        least = low
-        if feature.minimum is not None and feature.minimum < high:
-            least = max(low, feature.minimum)
-        up = low if low == -math.inf else self._first_real(self._rising(low), low, high)
-        down = up if high == math.inf else self._first_real(self._falling(high), least, high)
-        return up, down
-
-    def _first_real(self, amounts: Iterator[float], low: float, high: float) -> float:
-        """An amount that is also a special code would be read as the code."""
-        special = self.feature.special
-        real = (each for each in amounts if low <= each < high and number_text(each) not in special)
-        return next(real, math.nan)
-
-    def _rising(self, low: float) -> Iterator[float]:
-        if not self.feature.whole and float(f"{low:.12g}") == low:  # else nobody could write it
-            yield low
-        for digits in range(self.digits, self.digits + 16):
-            nearest = round(low, digits)
-            yield from self._steps(nearest, 1, digits)
-        yield low
-
-    def _falling(self, high: float) -> Iterator[float]:
-        for digits in range(self.digits, self.digits + 16):
-            yield from self._steps(round(high, digits), -1, digits)
-        yield math.nextafter(high, -math.inf)
-
-    def _steps(self, start: float, way: int, digits: int) -> Iterator[float]:
-        """Enough of them to get past every special code."""
-        for step in range(len(self.feature.special) + 2):
-            yield round(start + way * step * 10.0**-digits, digits)

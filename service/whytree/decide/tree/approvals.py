@@ -5,12 +5,12 @@ A rule that only refers has no part in the boxes, so it is never a reason for a 
 
 import numpy as np
 
-from whytree.decide.safe_boxes import safe_boxes
+from whytree.decide.rules import Rules
+from whytree.decide.tree.safe_boxes import safe_boxes
 from whytree.model.levels import UNSEEN, LevelSet, hold
 from whytree.model.routing import Router
 from whytree.model.types import Bools, Floats, Ints
 
-NO_RULE = -1
 _TABLE_CELLS = 1 << 21
 
 
@@ -58,8 +58,8 @@ class ApprovedBoxes:
 class Approvals:
     """A set of features is a bit mask over the inputs. `impossible` has one bit more than all."""
 
-    def __init__(self, router: Router) -> None:
-        self.router, model = router, router.model
+    def __init__(self, router: Router, rules: Rules) -> None:
+        self.router, self.rules, model = router, rules, router.model
         assert model.policy is not None
         self.leaves = np.array(
             [leaf for leaf in model.leaves if model.outcome(leaf) == "approved"], np.intp
@@ -68,23 +68,6 @@ class Approvals:
             self.boxes = ApprovedBoxes(router, *safe_boxes(router))
         else:
             self.boxes = ApprovedBoxes.of_leaves(router, self.leaves)
-        # For each cell, a rule that declines it, one that refers it and one that cannot judge it.
-        self.fired, self.referred, self.undecided = np.full((3, len(router.cell_feature)), NO_RULE)
-        for index, rule in reversed(list(enumerate(model.knock_outs))):
-            place, table = (
-                router.place[rule.feature],
-                self.fired if rule.declines else self.referred,
-            )
-            least = -np.inf if rule.below is None else rule.below
-            limit = np.inf if rule.at_least is None else rule.at_least
-            beyond = (router.cell_low < least) | (router.cell_low >= limit)
-            table[beyond & (router.cell_feature == place)] = index
-            table[router.level_cells_of(place, rule.codes(router.features[place]))] = index
-            unjudged = [UNSEEN, *model.unjudged_codes(rule)]
-            self.undecided[router.level_cells_of(place, unjudged)] = index
-        is_asked = np.isin(router.cell_feature, router.asked[~router.is_leaf])
-        is_assessed = np.where(is_asked, router.trained_cells, self.undecided < 0)
-        self.is_judged = is_assessed | (self.fired >= 0)
         count = len(router.features)
         kind = np.min_scalar_type((2 << count) - 1)
         self.bits = np.array([1 << place for place in range(count)], kind)
@@ -92,19 +75,6 @@ class Approvals:
         cells = np.arange(len(router.cell_feature))
         is_small = len(cells) * len(self.boxes) <= _TABLE_CELLS
         self._table = self._changes(cells) if is_small else None
-
-    def rulings(self, cells: Ints) -> Ints:
-        """By applicant: twice the number of the rule that counts, and 1 more if it cannot tell.
-
-        The first rule that declines counts, else the first that refers, else the first in doubt.
-        """
-        rules = len(self.router.model.knock_outs)
-        ruling = np.full(cells.shape[1], NO_RULE)
-        for table, is_in_doubt in ((self.undecided, 1), (self.referred, 0), (self.fired, 0)):
-            if (table != NO_RULE).any():
-                first = np.where(table == NO_RULE, rules, table)[cells].min(axis=0)
-                ruling = np.where(first < rules, 2 * first + is_in_doubt, ruling)
-        return ruling
 
     def _changes(self, cells: Ints) -> Ints:
         """(cells, boxes): the cell's feature as a bit, where the box lacks the cell.
@@ -116,7 +86,7 @@ class Approvals:
         inside = (amount >= boxes.low.T[feature]) & (amount < boxes.high.T[feature])
         at = np.flatnonzero(np.isnan(amount))
         inside[at] = hold(boxes.levels.T[feature[at]], router.cell_code[cells[at], None])
-        inside[~self.is_judged[cells]] = True
+        inside[~self.rules.is_judged[cells]] = True
         change = np.where(
             boxes.has_real_value.T[feature], self.bits[feature, None], self.impossible
         )

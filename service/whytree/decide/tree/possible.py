@@ -9,8 +9,8 @@ search starts from the two sides of each question, and goes down only while it c
 
 import numpy as np
 
-from whytree.decide.approvals import Approvals, ApprovedBoxes
 from whytree.decide.reasons import KINDS, KNOCK_OUT, LEVEL, NO_AMOUNT, TOO_HIGH, TOO_LOW
+from whytree.decide.tree.approvals import Approvals, ApprovedBoxes
 from whytree.model.levels import LevelSet
 from whytree.model.types import Bools, Ints
 
@@ -24,12 +24,13 @@ def possible_reasons(approvals: Approvals) -> list[int]:
     ]
     # An approval may rest on an unstated value of any feature that can turn the decision.
     unstated = np.flatnonzero(router.unstated_cells & search.can_turn[router.cell_feature])
-    stopped_by_a_rule = np.flatnonzero((approvals.undecided >= 0) & approvals.is_judged)
+    stopped_by_a_rule = np.flatnonzero((approvals.rules.undecided >= 0) & approvals.rules.is_judged)
     named = np.concatenate([*levels, unstated, stopped_by_a_rule])
     reasons = [
         *search.amount_reasons,
-        named[approvals.fired[named] < 0] * KINDS + LEVEL,
-        np.flatnonzero((approvals.fired >= 0) | (approvals.referred >= 0)) * KINDS + KNOCK_OUT,
+        named[approvals.rules.fired[named] < 0] * KINDS + LEVEL,
+        np.flatnonzero((approvals.rules.fired >= 0) | (approvals.rules.referred >= 0)) * KINDS
+        + KNOCK_OUT,
     ]
     if router.unstated_cells.any():  # the amounts that pass for each hidden value may not overlap
         safe = approvals.boxes

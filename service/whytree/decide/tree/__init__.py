@@ -1,0 +1,1 @@
+"""The reasons and the recourse of a single tree."""
