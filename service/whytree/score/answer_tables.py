@@ -1,55 +1,29 @@
 """The answers for a whole file: as CSV for the service, and as a frame for the library."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from whytree.export.spreadsheet import csv_cells, csv_lines
+from whytree.export.spreadsheet import csv_cells
 from whytree.model.features import number_text
 from whytree.model.types import Ints
 from whytree.score.scored_file import Piece, ScoredFile
-from whytree.score.scorer import Explanation
 
-Cell = str | float | None
 # Few rows differ in these, so a column is its distinct cells and each row's place among them.
-Coded = tuple[list[Any], Ints]
+Coded = tuple[pl.Series, Ints]
 
 
 def column_names(file: ScoredFile, with_ids: bool) -> list[str]:
     references = ["reference"] if file.references is not None else []
-    return ["row", *references, *["id"] * with_ids, *_results(file, []), "warnings", "error"]
+    return ["row", *references, *["id"] * with_ids, *file.result_types, "warnings", "error"]
 
 
-def reason_cells(reasons: Sequence[tuple[str, str | None]]) -> dict[str, str | None]:
-    """Texts and codes in matching order."""
-    codes = [code or "" for _, code in reasons]
-    return {
-        "principal_reasons": " | ".join(text for text, _ in reasons) or None,
-        "reason_codes": " | ".join(codes) if any(codes) else None,
-    }
-
-
-def _results(file: ScoredFile, explanations: list[Explanation]) -> dict[str, list[Cell]]:
-    """One cell for each explanation, and a last, empty one for the rows with an error."""
-    outcomes = [each.ending.outcome for each in explanations]
-    path = {
-        "leaf": [each.ending.leaf for each in explanations],
-        "reason": [each.ending.line for each in explanations],
-    }
-    columns: dict[str, Any] = {"prediction": outcomes, **path}
-    if file.scorer.model.policy:
-        columns = {"decision": outcomes, "risk": [each.risk for each in explanations], **path}
-        reasons = [reason_cells([(r.text, r.code) for r in each.reasons]) for each in explanations]
-        columns |= {name: [each[name] for each in reasons] for name in reason_cells([])}
-    return {name: [*cells, None] for name, cells in columns.items()}
-
-
-def _result_of_each_row(piece: Piece) -> Ints:
+def _results(piece: Piece) -> tuple[pl.DataFrame, Ints]:
+    """With a last, empty row for the rows that have an error; and each row's place."""
     which = piece.which.copy()
-    which[list(piece.errors)] = len(piece.explanations)
-    return which
+    which[list(piece.errors)] = len(piece.results)
+    return piece.results.vstack(piece.results.clear(1)), which
 
 
 def _remarks(file: ScoredFile, piece: Piece) -> dict[str, Coded]:
@@ -61,50 +35,53 @@ def _remarks(file: ScoredFile, piece: Piece) -> dict[str, Coded]:
     for name, texts in (("warnings", warnings), ("error", errors)):
         place = np.zeros(len(piece.which), np.intp)
         place[list(texts)] = np.arange(1, len(texts) + 1)
-        remarks[name] = [None, *texts.values()], place
+        remarks[name] = pl.Series([None, *texts.values()], dtype=pl.String), place
     return remarks
 
 
 def csv_rows(file: ScoredFile, piece: Piece, ids: list[str | None] | None) -> pl.DataFrame:
-    """Columns of ready CSV text; one of them holds all the cells of the result."""
+    """Columns of ready CSV text. Where results repeat, one holds all their cells."""
     count = len(piece.which)
     columns = [pl.int_range(piece.start + 1, piece.start + count + 1, eager=True)]
     if file.references is not None:
         columns.append(csv_cells(file.references.slice(piece.start, count)))
     if ids is not None:
         columns.append(pl.Series(ids, dtype=pl.String))
-    results = {
-        name: [
-            each if each is None or isinstance(each, str) else number_text(each) for each in cells
-        ]
-        for name, cells in _results(file, piece.explanations).items()
-    }
-    columns.append(csv_lines(results).gather(_result_of_each_row(piece)))
-    for texts, place in _remarks(file, piece).values():
-        columns.append(csv_cells(pl.Series(texts, dtype=pl.String)).gather(place))
+    results, which = _results(piece)
+    cells = pl.DataFrame([_csv_column(column) for column in results])
+    if len(cells) < count / 2:
+        cells = cells.select(pl.concat_str(pl.all(), separator=","))
+    columns += [column.gather(which) for column in cells]
+    columns += [csv_cells(texts).gather(place) for texts, place in _remarks(file, piece).values()]
     return pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+
+
+def _csv_column(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Float64:
+        numbers = column.unique().drop_nulls()
+        texts = pl.Series(list(map(number_text, numbers)), dtype=pl.String)
+        column = column.replace_strict(numbers, texts, default=None, return_dtype=pl.String)
+    return csv_cells(column)
 
 
 def answer_frame(file: ScoredFile, like: Any = None) -> Any:
     """A polars frame, or a pandas frame with the index of the one that it is `like`."""
-    types = {"risk": pl.Float64, "leaf": pl.Int64}
-    if not file.scorer.model.labels:
-        types["prediction"] = pl.Float64
-    cells: dict[str, list[Cell]] = {name: [] for name in (*_results(file, []), "warnings", "error")}
+    types = {**file.result_types, "warnings": pl.String(), "error": pl.String()}
+    cells = {name: pl.Series([], dtype=kind) for name, kind in types.items()}
     places: dict[str, list[Ints]] = {name: [np.zeros(0, np.intp)] for name in cells}
     for piece in file.pieces():
-        which = _result_of_each_row(piece)
-        results = {name: (each, which) for name, each in _results(file, piece.explanations).items()}
-        for name, (distinct, place) in (results | _remarks(file, piece)).items():
+        results, which = _results(piece)
+        coded = {column.name: (column, which) for column in results} | _remarks(file, piece)
+        for name, (distinct, place) in coded.items():
             places[name].append(place + len(cells[name]))
-            cells[name] += distinct
+            cells[name].append(distinct)
     columns: dict[str, Any] = {"row": np.arange(1, file.applicants.count + 1)}
     if file.references is not None:
         columns["reference"] = file.references if like is None else file.references.to_numpy()
-    for name, distinct in cells.items():
-        series = pl.Series(distinct, dtype=types.get(name, pl.String))
+    for name, series in cells.items():
         place = np.concatenate(places[name])
         columns[name] = series.gather(place) if like is None else series.to_numpy().take(place)
     if like is None:
         return pl.DataFrame(columns)
-    return type(like)(columns, index=like.index).astype({"leaf": "Int64"})
+    whole_numbers = {name: "Int64" for name, kind in types.items() if kind == pl.Int64}
+    return type(like)(columns, index=like.index).astype(whole_numbers)

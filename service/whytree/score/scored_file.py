@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from whytree.data.applicant_file import convert_columns, read_applicant_table
 from whytree.data.files import Source
@@ -13,24 +14,30 @@ from whytree.data.references import read_references, reference_names
 from whytree.data.results import Applicants
 from whytree.data.table import Table
 from whytree.errors import InvalidInput
-from whytree.model.arrays import distinct_rows
 from whytree.model.routing import PIECE_ROWS, Values
-from whytree.model.types import Bools, Ints
+from whytree.model.types import Ints
 from whytree.parallel import THREADS, map_threads
-from whytree.score.scorer import Explanation, Scorer
+from whytree.score.explanations import Explainer, Explanation
+from whytree.score.scorer import Scorer
 
 _MAX_REFERENCE = 1000
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Scored rows. Row `start + i` has the explanation `explanations[which[i]]`."""
+    """Scored rows. Row `start + i` is explained by `keys[which[i]]`."""
 
     start: int
-    explanations: list[Explanation]
+    explainer: Explainer
+    keys: Ints
+    results: pl.DataFrame  # by key
     which: Ints
     warnings: dict[int, list[str]]
     errors: dict[int, InvalidInput]
+
+    @property
+    def explanations(self) -> list[Explanation]:
+        return [self.explainer.explanation(tuple(key)) for key in self.keys.tolist()]
 
 
 class ScoredFile:
@@ -62,6 +69,10 @@ class ScoredFile:
         skipped = f" Skipped: {listed(self.table.skipped, 5)}." if self.table.skipped else ""
         return [f"In this file: {' '.join(self.table.notes)}{skipped}"]
 
+    @property
+    def result_types(self) -> pl.Schema:
+        return self._piece(self.applicants.count).results.schema
+
     def pieces(self) -> Iterator[Piece]:
         starts = range(0, self.applicants.count, PIECE_ROWS)
         for first in range(0, len(starts), THREADS):
@@ -72,18 +83,16 @@ class ScoredFile:
         values = Values.of(
             [column.take(slice(start, stop)) for column in self.applicants.columns], stop - start
         )
-        keys = scorer.keys(values, scorer.decider.decide(values))
-        examples, which = distinct_rows(keys)
-        explanations = [scorer.explanation(tuple(key)) for key in keys[examples].tolist()]
-        refused: Bools = np.array([each.error is not None for each in explanations])[which]
-        errors = {
-            row: error
-            for row in np.flatnonzero(refused).tolist()
-            if (error := explanations[which[row]].error)
-        }
+        explainer, outcomes = scorer.explainer, scorer.decider.decide(values)
+        keys, which = explainer.distinct(explainer.keys(values, outcomes))
+        errors = {}
+        if not scorer.model.policy:  # a decision model refers those whom another task refuses
+            for row in np.flatnonzero(~scorer.model.stops.is_scored[outcomes.stop]).tolist():
+                if error := explainer.explanation(tuple(keys[which[row]].tolist())).error:
+                    errors[row] = error
         unreadable = self._error_rows[slice(*self._error_rows.searchsorted([start, stop]))]
         errors |= {row - start: self.applicants.errors[row] for row in unreadable.tolist()}
         warnings = {
             row: texts for row, texts in scorer.warnings(values).items() if row not in errors
         }
-        return Piece(start, explanations, which, warnings, errors)
+        return Piece(start, explainer, keys, explainer.results(keys), which, warnings, errors)
