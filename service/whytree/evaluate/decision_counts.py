@@ -22,7 +22,7 @@ def decision_counts(decider: Decider, pieces: Iterable[Values]) -> DecisionCount
         rows += len(outcomes.ending)
         declined += len(lengths)
         long_declines += int(np.count_nonzero(lengths > MOST_REASONS))
-        named = outcomes.reasons[outcomes.ending >= decider.endings.first_referral]
+        named = outcomes.reasons[outcomes.ending >= decider.first_referral]
         by_cell += np.bincount(named[named != NO_REASON] // KINDS, minlength=len(by_cell))
     blanks, special_values = {}, {}
     for name in decider.model.guarded_codes:

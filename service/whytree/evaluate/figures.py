@@ -7,7 +7,7 @@ from whytree.answers import DataFacts, Decision, Metrics
 from whytree.decide.questions import knock_out_text
 from whytree.decide.segments import Segments
 from whytree.evaluate.metrics import CalibrationBin, Tally, metrics_of, ratio
-from whytree.evaluate.trade_off import Cutoff, Money, Prices, trade_off
+from whytree.evaluate.trade_off import Cutoff, Money, Prices, trade_off, with_scores
 from whytree.model.arrays import sum_by
 from whytree.model.document import ModelDocument
 from whytree.model.intervals import Z_95, wilson_interval
@@ -23,7 +23,7 @@ class LeafFigures(BaseModel):
     """Risk; or for other tasks the share of the predicted label, or the mean."""
 
     leaf: int
-    outcome: str | float
+    outcome: str | float = Field(description="In a scorecard, its points.")
     rows: int
     expected: float
     actual: float
@@ -52,7 +52,9 @@ class Figures(BaseModel):
     intervals: dict[str, Interval] = Field({}, description="95% limits, by the figure's name.")
     adverse_rates: dict[str, float | None] = Field({}, description="By decision.")
     calibration: list[CalibrationBin] = []
-    leaves: list[LeafFigures] = Field(description="Without the rows that a rule answered.")
+    leaves: list[LeafFigures] = Field(
+        description="In a tree, without the rows that a rule answered."
+    )
     knock_outs: list[RuleFigures] = []
     money: Money | None = None
 
@@ -70,8 +72,11 @@ def stored_figures(model: ModelDocument) -> StoredFigures | None:
     decided = model.training.decided
     amount = decided.amount if decided else None
     prices = Prices() if amount else None
+    figures = decision_figures(segments, prices)
+    if model.scale and (decided is None or model.training.was_fitted_to_its_count):
+        figures.leaves = training_leaves(model)
     return StoredFigures(
-        **dict(decision_figures(segments, prices)),
+        **dict(figures),
         data=decided.data if decided else model.training.data,
         amount=amount,
         cutoffs=cutoffs_of(segments, prices),
@@ -88,7 +93,7 @@ def cutoffs_of(segments: Segments, prices: Prices | None) -> list[Cutoff]:
             point.cutoff = policy.cutoff
         elif point.cutoff < 1:
             point.cutoff = cutoff_between(below, point.cutoff)
-    return points
+    return with_scores(points, segments.model)
 
 
 def decision_figures(segments: Segments, prices: Prices | None) -> Figures:
@@ -111,7 +116,7 @@ def decision_figures(segments: Segments, prices: Prices | None) -> Figures:
             name: adverse_rate(segments, decision == at) for at, name in enumerate(DECISIONS)
         },
         calibration=tally.calibration() if is_scored.any() else [],
-        leaves=_decided_leaves(segments),
+        leaves=[] if segments.model.scale else _decided_leaves(segments),
         knock_outs=_rules(segments),
     )
     worth = rows / segments.design_effect
@@ -137,26 +142,34 @@ def adverse_rate(segments: Segments, among: Bools) -> float | None:
 def _decided_leaves(segments: Segments) -> list[LeafFigures]:
     kept = segments.is_scored & ~segments.ends_by_rule
     parts = segments.rows.astype(np.float64), segments.counts.sum(axis=1), segments.counts[:, 1]
-    sums = [sum_by(segments.node[kept], part[kept]) for part in parts]
-    return _leaves(segments.model, sums, segments.design_effect)
+    sums = [sum_by(segments.stop[kept], part[kept]) for part in parts]
+    return leaf_figures(segments.model, sums, segments.design_effect)
 
 
-def _leaves(
-    model: ModelDocument, sums: list[Floats], design_effect: float = 1
+def training_leaves(model: ModelDocument) -> list[LeafFigures]:
+    sums = np.array([(node.rows, node.weight, node.counts[1]) for node in model.nodes]).T
+    return leaf_figures(model, list(sums * [node.question is None for node in model.nodes]))
+
+
+def leaf_figures(
+    model: ModelDocument, sums: list[Floats], design_effect: float = 1, risks: Floats | None = None
 ) -> list[LeafFigures]:
-    """`sums` are by node, and the last over the weight is what came true."""
+    """`sums` are by node, and the last over the weight is what came true.
+
+    A scorecard's leaf has no risk of its own, so `risks` are the weighted sums of its rows'.
+    """
     (rows, weight, total), leaves = sums, []
     for leaf in np.flatnonzero(rows).tolist():
         value, actual = model.nodes[leaf].value, total[leaf] / weight[leaf]
-        limits = None
+        expected, limits = value[1] if model.policy else max(value), None
         if model.labels:
             limits = wilson_interval(min(actual, 1), rows[leaf] / design_effect)
         leaves.append(
             LeafFigures(
                 leaf=leaf,
-                outcome=model.outcome(leaf),
+                outcome=model.leaf_outcome(leaf),
                 rows=rows[leaf],
-                expected=value[1] if model.policy else max(value),
+                expected=expected if risks is None else risks[leaf] / weight[leaf],
                 actual=actual,
                 interval=limits,
             )
@@ -197,7 +210,7 @@ def prediction_figures(
         decisions=by_label,
         metrics=metrics_of(scores, labels),
         calibration=Tally.of(scores, labels).calibration() if scores.groups else [],
-        leaves=_leaves(
+        leaves=leaf_figures(
             model, [sum_by(leaf, part) for part in (None, weights, weights * came_true)]
         ),
     )

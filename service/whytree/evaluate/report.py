@@ -1,5 +1,7 @@
 """A model's report, worked out from the model alone."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -8,7 +10,8 @@ from whytree.decide.decider import Decider
 from whytree.decide.wording import Reason
 from whytree.evaluate.figures import StoredFigures, stored_figures
 from whytree.evaluate.metrics import CalibrationBin, Tally, metrics_of, ratio
-from whytree.evaluate.trade_off import Cutoff, trade_off
+from whytree.evaluate.points_table import PointsLine, points_table
+from whytree.evaluate.trade_off import Cutoff, trade_off, with_scores
 from whytree.model.document import Ancestor, ModelDocument
 from whytree.model.intervals import wilson_interval
 from whytree.model.policy import DECISIONS, Policy
@@ -45,14 +48,15 @@ class NodeFacts(BaseModel):
     rows: int
     counts: list[float]
     impurity: float
+    points: int | None = Field(None, exclude_if=lambda points: points is None)
 
 
 class LeafFacts(BaseModel):
     leaf: int
     rule: str
-    outcome: str | float
+    outcome: str | float = Field(description="In a scorecard, its points.")
     rows: int
-    risk: float | None = None
+    risk: float | None = Field(None, description="In a scorecard, the mean over its rows.")
     observed: float | None = Field(None, description="The share among its own training rows.")
     interval: tuple[float, float] | None = Field(description="95% limits, from training rows.")
 
@@ -82,6 +86,7 @@ class Report(BaseModel):
     importances: dict[str, float]
     leaves: list[LeafFacts]
     nodes: list[NodeFacts]
+    points: list[PointsLine] = Field(description="A scorecard as a table.")
     readability_cost: list[Baseline] = Field(description="Other kinds of model on the same folds.")
     agreement: float | None = Field(description="How often resampled trees decide the same.")
     reasons: list[Reason] = Field(description="Every reason that the model can give.")
@@ -115,10 +120,11 @@ def report_of(decider: Decider) -> Report:
                 question=questions.texts.get(index),
                 feature=node.question.feature if node.question else None,
                 threshold=node.question.below if node.question else None,
-                **node.model_dump(include={"yes", "no", "rows", "counts", "impurity"}),
+                **node.model_dump(include={"yes", "no", "rows", "counts", "impurity", "points"}),
             )
             for index, node in enumerate(model.nodes)
         ],
+        points=points_table(decider.router),
         readability_cost=list(training.rivals),
         agreement=training.agreement if _declines_as_trained(model) else None,
         reasons=reasons,
@@ -154,20 +160,33 @@ def _declines_as_trained(model: ModelDocument) -> bool:
 
 
 def importances(model: ModelDocument) -> dict[str, float]:
-    """Each feature's share of the fall in impurity."""
-    falls = dict.fromkeys((feature.name for feature in model.features), 0.0)
+    """Each feature's share of the fall in impurity; or in a scorecard, of the points' variance."""
+    parts = dict.fromkeys((feature.name for feature in model.features), 0.0)
+    for name, part in _variances_of_points(model) if model.scale else _falls_in_impurity(model):
+        parts[name] += part
+    total = sum(parts.values())
+    return {name: part / total if total else 0.0 for name, part in parts.items()}
+
+
+def _falls_in_impurity(model: ModelDocument) -> Iterator[tuple[str, float]]:
     mass = [node.weight * node.impurity for node in model.nodes]
     for index, node in enumerate(model.nodes):
         if node.question and node.yes and node.no:
-            falls[node.question.feature] += max(mass[index] - mass[node.yes] - mass[node.no], 0)
-    total = sum(falls.values())
-    return {name: fall / total if total else 0.0 for name, fall in falls.items()}
+            yield node.question.feature, max(mass[index] - mass[node.yes] - mass[node.no], 0)
+
+
+def _variances_of_points(model: ModelDocument) -> Iterator[tuple[str, float]]:
+    for tree in model.trees:
+        if question := model.nodes[tree.start].question:
+            leaves = [node for at in tree if not (node := model.nodes[at]).question]
+            points, weights = np.array([(leaf.points, leaf.weight) for leaf in leaves]).T
+            yield question.feature, float(np.cov(points, aweights=weights, ddof=0))
 
 
 def _leaf(model: ModelDocument, leaf: int, rule: str) -> LeafFacts:
     node = model.nodes[leaf]
     facts = LeafFacts(
-        leaf=leaf, rule=rule, outcome=model.outcome(leaf), rows=node.rows, interval=None
+        leaf=leaf, rule=rule, outcome=model.leaf_outcome(leaf), rows=node.rows, interval=None
     )
     if model.labels:
         label = 1 if model.policy else node.value.index(max(node.value))
@@ -203,7 +222,7 @@ def _performance(model: ModelDocument, scores: Scores) -> Performance:
         }
         if policy := model.policy:
             knows_referrals = not model.training.meanings_revised
-            performance.cutoffs = _cutoffs(tally, policy, knows_referrals)
+            performance.cutoffs = with_scores(_cutoffs(tally, policy, knows_referrals), model)
             weights = np.bincount(tally.decisions(policy), tally.counts.sum(axis=1), len(DECISIONS))
             shares = dict(zip(DECISIONS, (weights / weights.sum()).tolist(), strict=True))
             performance.decisions = shares if knows_referrals else None

@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from whytree.answers import Input, LabelledMetrics, ModelSummary, OfferedFeature, Value
+from whytree.answers import (
+    Input,
+    LabelledMetrics,
+    ModelSummary,
+    OfferedFeature,
+    ScorecardFacts,
+    Value,
+)
 from whytree.data.names import shown
 from whytree.decide.decider import Decider
 from whytree.decide.segments import Segments
@@ -37,6 +44,7 @@ def summarise(decider: Decider) -> ModelSummary:
         ignored_labels=list(groups.ignored) if groups else [],
         cutoff=policy.cutoff if policy else None,
         refer_from=policy.refer_from if policy else None,
+        scorecard=_scorecard_facts(model),
         revises=model.revises,
         data=training.data,
         rows=model.nodes[0].rows,
@@ -58,15 +66,29 @@ def summarise(decider: Decider) -> ModelSummary:
     )
 
 
+def _scorecard_facts(model: ModelDocument) -> ScorecardFacts | None:
+    if model.scale is None:
+        return None
+    declines_below, approves_from = model.score_limits
+    return ScorecardFacts(
+        **dict(model.scale),
+        questions=len(model.nodes) - len(model.leaves),
+        lowest_score=model.stops.scores[0],
+        highest_score=model.stops.scores[-1],
+        declines_below=declines_below,
+        approves_from=approves_from,
+    )
+
+
 def only_decision(decider: Decider) -> str | None:
-    """The one decision that the tree gives, if it has no other."""
+    """The one decision that the model gives, if it has no other."""
     model = decider.model
     if model.policy is None:
         return None
-    decisions = {model.outcome(leaf) for leaf in model.leaves}
+    decisions = model.outcomes
     if len(decisions) == 1:
-        return str(decisions.pop())
-    if "approved" in decisions and not len(decider.approvals.boxes):
+        return str(*decisions)
+    if "approved" in decisions and not decider.can_approve():
         return "declined"  # knock-out rules or unstated values take every approval away
     return None
 
@@ -78,16 +100,18 @@ def _policy_warnings(decider: Decider) -> list[str]:
     warnings = []
     if decision := only_decision(decider):
         warnings.append(
-            f"The tree gives only one decision, {decision}, so it cannot take an alias. Change the "
-            "cut-off, or train on more telling data."
+            f"The {decider.model.form} gives only one decision, {decision}, so it cannot take an "
+            "alias. Change the cut-off, or train on more telling data."
         )
     wanted = policy.cutoff_goal.approval_rate if policy.cutoff_goal else None
     if wanted and (segments := Segments.of_model(decider.model)):
         rate = segments.counts[segments.decisions == APPROVED].sum() / segments.counts.sum()
         if abs(rate - wanted) > _NEAR_ENOUGH:
+            cause = "A leaf is approved whole, so a tree with more leaves has finer steps."
+            if decider.model.scale:
+                cause = "No cut-off comes nearer."
             warnings.append(
-                f"The cut-off was chosen to approve {wanted:.1%}, but approves {rate:.1%}. A leaf "
-                "is approved whole, so a tree with more leaves has finer steps."
+                f"The cut-off was chosen to approve {wanted:.1%}, but approves {rate:.1%}. {cause}"
             )
     for name, wording in policy.wording.items():
         if (

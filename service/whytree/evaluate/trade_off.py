@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from whytree.evaluate.metrics import ratio
+from whytree.model.document import ModelDocument
 from whytree.model.policy import approval_limit
 from whytree.model.types import Floats
 
@@ -23,6 +24,9 @@ class Cutoff(BaseModel):
     """What declining at or above `cutoff` gives. The two shares declined trace the ROC curve."""
 
     cutoff: float
+    min_score: int | None = Field(
+        None, description="The same, for a scorecard.", exclude_if=lambda score: score is None
+    )
     approval_rate: float | None
     referral_rate: float | None
     adverse_rate_approved: float | None
@@ -86,6 +90,12 @@ def trade_off(
         everything = amounts.sum(axis=0)
         for point, lent in zip(points, _sums_below(worst, amounts, limits), strict=True):
             point.money = prices.money(lent, everything)
+    return points
+
+
+def with_scores(points: list[Cutoff], model: ModelDocument) -> list[Cutoff]:
+    for point in points if model.scale else ():
+        point.min_score = model.stops.first_score_under(point.cutoff)
     return points
 
 

@@ -1,7 +1,7 @@
 """Who gets another decision from another model, why, and how those loans turned out."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -11,8 +11,9 @@ from whytree.data.files import Source
 from whytree.data.labelled_table import outcomes_if_known
 from whytree.errors import InvalidInput
 from whytree.model.intervals import wilson_interval
+from whytree.score.explanations import Explanation
 from whytree.score.scored_file import ScoredFile
-from whytree.score.scorer import Explanation, Scorer
+from whytree.score.scorer import Scorer
 from whytree.study.options import ComparisonOptions
 
 MOST_FLIPS = 1000
@@ -21,6 +22,7 @@ MOST_FLIPS = 1000
 class Side(BaseModel):
     decision: Decision
     risk: float | None
+    score: int | None = None
     reason: str
     principal_reasons: list[str]
 
@@ -157,12 +159,11 @@ def _fate(by_outcome: Counter[int]) -> Fate:
     )
 
 
-def _explanations(file: ScoredFile) -> list[Explanation | None]:
-    return [
-        None if row in piece.errors else piece.explanations[which]
-        for piece in file.pieces()
-        for row, which in enumerate(piece.which.tolist())
-    ]
+def _explanations(file: ScoredFile) -> Iterator[Explanation | None]:
+    for piece in file.pieces():
+        distinct = piece.explanations
+        for row, which in enumerate(piece.which.tolist()):
+            yield None if row in piece.errors else distinct[which]
 
 
 def _side(explanation: Explanation) -> Side:

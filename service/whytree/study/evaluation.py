@@ -1,5 +1,7 @@
 """A frozen model on a labelled table."""
 
+from functools import cached_property
+
 import numpy as np
 from pydantic import Field
 
@@ -8,18 +10,22 @@ from whytree.data.files import Source
 from whytree.data.groups import groups_of
 from whytree.data.labelled_table import LabelledTable
 from whytree.decide.decider import Decider
+from whytree.decide.scorecard.decider import ScorecardDecider
 from whytree.decide.segments import Segments, Walks
 from whytree.errors import InvalidInput
 from whytree.evaluate.figures import (
     Figures,
+    LeafFigures,
     StoredFigures,
     cutoffs_of,
     decision_figures,
+    leaf_figures,
     prediction_figures,
 )
 from whytree.evaluate.folds import fingerprint
 from whytree.evaluate.held_out import leaf_scores
 from whytree.evaluate.trade_off import Prices
+from whytree.model.arrays import sum_by
 from whytree.model.document import ModelDocument
 from whytree.model.routing import Values
 from whytree.model.types import Ints
@@ -55,6 +61,7 @@ class DecidedTable:
     def __init__(self, decider: Decider, table: LabelledTable) -> None:
         self.decider, self.model, self.table = decider, decider.model, table
         inputs = table.columns(self.model.inputs)
+        self._inputs = inputs
         self.walks = Walks.of(decider, Values.pieces(inputs, table.rows))
 
     def segments(self, rows: Ints | slice = slice(None)) -> Segments:
@@ -64,12 +71,35 @@ class DecidedTable:
 
     def figures(self, rows: Ints, prices: Prices | None) -> Figures:
         if self.model.policy:
-            return decision_figures(self.segments(rows), prices)
-        table, scored = self.table, rows[self.decider.is_leaf[self.walks.node[rows]]]
+            segments = self.segments(rows)
+            figures = decision_figures(segments, prices)
+            if self.model.scale:
+                figures.leaves = self._scorecard_leaves(rows, segments.design_effect)
+            return figures
+        table, scored = self.table, rows[self.model.stops.is_scored[self.walks.stop[rows]]]
         walks, target = self.walks.take(scored), table.target[scored]
         weights = np.ones(len(scored)) if table.weights is None else table.weights[scored]
         scores = leaf_scores(self.model, walks, target, weights, len(rows) - len(scored))
-        return prediction_figures(self.model, scores, walks.node, target, weights)
+        return prediction_figures(self.model, scores, walks.stop, target, weights)
+
+    def _scorecard_leaves(self, rows: Ints, design_effect: float) -> list[LeafFigures]:
+        """Each row that has a score is in one leaf of every tree."""
+        stops, table, nodes = self.model.stops, self.table, len(self.model.nodes)
+        rows = rows[stops.is_scored[self.walks.stop[rows]]]
+        weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
+        risks = stops.values[self.walks.stop[rows], 1]
+        measures = None, weights, weights * table.target[rows], weights * risks
+        sums = np.zeros((len(measures), nodes))
+        for leaves in self._leaves_by_tree:
+            sums += [sum_by(leaves[rows], each, nodes) for each in measures]
+        return leaf_figures(self.model, list(sums[:-1]), design_effect, sums[-1])
+
+    @cached_property
+    def _leaves_by_tree(self) -> Ints:
+        decider, pieces = self.decider, Values.pieces(self._inputs, self.table.rows)
+        assert isinstance(decider, ScorecardDecider)
+        nodes = (decider.points.nodes(decider.router.cells(each)) for each in pieces)
+        return np.concatenate([each.astype(np.int16) for each in nodes], axis=1)
 
 
 def decided_table(decider: Decider, data: Source, options: EvaluationOptions) -> DecidedTable:

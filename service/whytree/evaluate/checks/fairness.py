@@ -123,7 +123,8 @@ def _tree_disfavours_elderly(decider: Decider, place: int) -> bool:
     # A band such as 55-64 stands at its first year, and the next threshold lies past its last.
     younger |= low < np.minimum(high, ELDERLY)
     elderly |= np.maximum(low, ELDERLY) < high
-    risk = np.array([node.value[1] for node in decider.model.nodes])
+    nodes = decider.model.nodes
+    risk = np.array([node.value[1] if node.points is None else -node.points for node in nodes])
     yes, no, asked = boxes.sides_of_questions(np.arange(len(features)) == place)
     sides = np.hstack([[yes, no, asked], [no, yes, asked]])
     found = boxes.neighbours_below(sides, lambda pairs: elderly[pairs[0]] & younger[pairs[1]])

@@ -1,4 +1,4 @@
-"""Checks on the tree as a whole, its cut-off and its rules."""
+"""Checks on the model as a whole, its cut-off and its rules."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def dominance(model: ModelDocument) -> Iterator[Check]:
                 code="dominant_feature",
                 severity="warning",
                 feature=name,
-                message=f"{shown(name)} carries {share:.0%} of the tree.",
+                message=f"{shown(name)} carries {share:.0%} of the {model.form}.",
                 remedy="Confirm that it is known when an applicant applies, and that it is "
                 "recorded then as it is in the training file.",
             )
@@ -87,5 +87,7 @@ def long_declines(decider: Decider) -> Iterator[Check]:
             feature=None,
             message=f"{long / declined:.1%} of the declines among {among} have over four reasons "
             f"({long:,} of {declined:,}). None is cut, as each is needed.",
-            remedy="Train a smaller tree with `max_leaves`, or on fewer columns.",
+            remedy="Train a smaller scorecard with `max_features`."
+            if decider.model.scale
+            else "Train a smaller tree with `max_leaves`, or on fewer columns.",
         )

@@ -60,7 +60,9 @@ class Regions:
             count += 1 + bool(region & amounts and not region & ends)
         return count
 
-    def condition(self, region: int, place: int, within: int | None = None) -> str:
+    def condition(
+        self, region: int, place: int, within: int | None = None, may_deny: bool = True
+    ) -> str:
         """What a region asks of one feature, among those who are `within` another."""
         router, feature = self.router, self.router.features[place]
         held = self.cells(region, place)
@@ -70,7 +72,7 @@ class Regions:
             for each in (held, others)
         )
         if feature.type == "category":
-            is_shorter_denied = len(other_codes) < len(codes)
+            is_shorter_denied = may_deny and len(other_codes) < len(codes)
             return _of_levels(
                 feature, other_codes if is_shorter_denied else codes, is_shorter_denied
             )

@@ -1,43 +1,29 @@
 """The policy view of a decision model, proved against its tree each time it is made."""
 
-from collections.abc import Iterator
-
-import numpy as np
 from pydantic import BaseModel, Field
 
 from whytree.answers import Decision
-from whytree.decide.questions import knock_out_text
 from whytree.decide.segments import Segments
 from whytree.errors import InvalidInput
-from whytree.evaluate.figures import adverse_rate
+from whytree.evaluate.points_table import PointsLine, points_table
 from whytree.evaluate.policy_view.regions import Regions
+from whytree.evaluate.policy_view.rule_list import OwnRule, PolicyRule, RuleList
 from whytree.evaluate.policy_view.short_rules import Part, short_rules
 from whytree.evaluate.policy_view.smallest_tree import (
     Tree,
     TreeSearch,
     fork,
-    leaf_count,
 )
 from whytree.model.document import ModelDocument
-from whytree.model.levels import BLANK
-from whytree.model.policy import APPROVED, DECISIONS, KnockOut
 from whytree.model.routing import Router
-from whytree.model.types import Bools
 
 MOST_PARTS = 512
-UNSEEN_NOTE = (
-    "Where the full tree asks about a value that training never saw, the applicant is referred, "
-    "unless a knock-out declines them."
-)
-
-
-class PolicyRule(BaseModel):
-    decision: Decision
-    text: str
-    is_knock_out: bool = False
-    leaves: list[int] = Field([], description="Those of the full tree that it stands for.")
-    rows: int | None = Field(description="That no earlier rule took. Null if none were counted.")
-    adverse_rate: float | None
+_UNSEEN_NOTES = {
+    "tree": "Where the full tree asks about a value that training never saw, the applicant is "
+    "referred, unless a knock-out declines them.",
+    "scorecard": "An applicant with a value that training never saw has no score, and is referred "
+    "unless a knock-out declines them.",
+}
 
 
 class PolicyNode(BaseModel):
@@ -53,6 +39,7 @@ class PolicyView(BaseModel):
     model: str
     rules: list[PolicyRule] = Field(description="The first that holds gives the decision.")
     tree: list[PolicyNode] = Field(description="Before knock-out rules and unstated values.")
+    points: list[PointsLine] = Field([], description="A scorecard has these in place of a `tree`.")
     questions: int
     full_tree_questions: int
     notes: list[str]
@@ -62,25 +49,58 @@ def policy_view(router: Router, segments: Segments | None = None) -> PolicyView:
     """Rows are those of `segments`, or else those that the model remembers."""
     model = router.model
     model.decision_policy("a policy")
+    segments, notes = segments or Segments.of_model(model), [_UNSEEN_NOTES[model.form]]
+    if segments is None:
+        notes.append(
+            f"No rows were counted under the rules, so these are those of the {model.form} alone."
+        )
+    questions = all_questions = len(model.nodes) - len(model.leaves)
+    nodes: list[PolicyNode] = []
+    if model.scale:
+        own_rules = _score_rules(model)
+    else:
+        own_rules, nodes = _short_forms(router)
+        questions = len(nodes) // 2
+    return PolicyView(
+        model=model.id,
+        rules=list(RuleList(model, segments).of(own_rules)),
+        tree=nodes,
+        points=points_table(router),
+        questions=questions,
+        full_tree_questions=all_questions,
+        notes=notes,
+    )
+
+
+def _score_rules(model: ModelDocument) -> list[OwnRule]:
+    (declines_below, approves_from), lowest = model.score_limits, model.stops.scores.start
+    bands = {"declined": (lowest, declines_below), "referred": (declines_below, approves_from)}
+    return [
+        OwnRule(
+            decision, f"the points add up to less than {end}", range(start - lowest, end - lowest)
+        )
+        for decision, (start, end) in bands.items()
+        if start < end
+    ]
+
+
+def _short_forms(router: Router) -> tuple[list[OwnRule], list[PolicyNode]]:
     regions = Regions(router)
     tree, parts = _decision_tree(router, regions)
     search = TreeSearch(regions)
     smallest, rules = search.smallest(tree), short_rules(parts, regions)
     if not search.agree(tree, smallest, regions.everyone) or not _are_exact(rules, parts, regions):
         raise AssertionError("The policy view does not decide as the model does.")
-    segments, notes = segments or Segments.of_model(model), [UNSEEN_NOTE]
-    if segments is None:
-        notes.append("No rows were counted under the rules, so these are those of the tree alone.")
     nodes: list[PolicyNode] = []
     _list_nodes(smallest, regions.everyone, regions, nodes)
-    return PolicyView(
-        model=model.id,
-        rules=list(_RuleList(model, regions, segments).of(rules)),
-        tree=nodes,
-        questions=leaf_count(smallest) - 1,
-        full_tree_questions=len(model.leaves) - 1,
-        notes=notes,
-    )
+    return [OwnRule(e.decision, _rule_text(e.region, regions), e.leaves) for e in rules], nodes
+
+
+def _rule_text(region: int, regions: Regions) -> str:
+    texts = [regions.condition(region, place) for place in regions.limited_places(region)]
+    if len(texts) > 1:
+        texts = [f"({text})" if " or " in text else text for text in texts]
+    return " and ".join(texts) or "everyone"
 
 
 def _decision_tree(router: Router, regions: Regions) -> tuple[Tree, list[Part]]:
@@ -138,64 +158,3 @@ def _list_nodes(tree: Tree, region: int, regions: Regions, nodes: list[PolicyNod
     _list_nodes(sides[0][1], sides[0][0], regions, nodes)
     node.no = len(nodes)
     _list_nodes(sides[1][1], sides[1][0], regions, nodes)
-
-
-class _RuleList:
-    """Every way to a decision, in the order in which they apply, each with its rows."""
-
-    def __init__(self, model: ModelDocument, regions: Regions, segments: Segments | None) -> None:
-        self.model, self.regions, self.is_counted = model, regions, segments is not None
-        self.segments = segments or Segments.of_leaves(model)
-        self.by_rule = self.segments.ends_by_rule
-
-    def of(self, rules: list[Part]) -> Iterator[PolicyRule]:
-        model, segments = self.model, self.segments
-        yield from self._knock_outs("declined")
-        left = ~self.by_rule & segments.is_scored
-        for rule in rules:
-            among = left & np.isin(segments.node, rule.leaves)
-            left &= ~among
-            yield self._rule(rule.decision, self._text(rule.region), among, leaves=rule.leaves)
-        yield from self._knock_outs("referred")
-        is_approved = segments.decisions == APPROVED
-        if model.guarded_codes:
-            text = "a value is blank or a bare code, and another in its place would not be approved"
-            yield self._rule("referred", text, left & ~is_approved if self.is_counted else None)
-        if (is_unjudged := ~segments.is_scored & ~self.by_rule).any():
-            yield self._rule("referred", "a value that training never saw", is_unjudged)
-        if "approved" in map(model.outcome, model.leaves):
-            yield self._rule(
-                DECISIONS[APPROVED],
-                "everyone else" if rules or model.knock_outs else "everyone",
-                is_approved,
-            )
-
-    def _text(self, region: int) -> str:
-        regions = self.regions
-        texts = [regions.condition(region, place) for place in regions.limited_places(region)]
-        if len(texts) > 1:
-            texts = [f"({text})" if " or " in text else text for text in texts]
-        return " and ".join(texts) or "everyone"
-
-    def _knock_outs(self, decision: Decision) -> Iterator[PolicyRule]:
-        ways = [
-            (2 * index, self._fires(rule))
-            for index, rule in enumerate(self.model.knock_outs)
-            if rule.decision == decision
-        ]
-        for index, rule in enumerate(self.model.knock_outs if decision == "referred" else ()):
-            unjudged = "blank or unknown" if BLANK in self.model.unjudged_codes(rule) else "unknown"
-            ways.append((2 * index + 1, f"{rule.feature} is {unjudged}, so its rule cannot tell"))
-        for ruling, text in ways:
-            among = self.by_rule & (self.segments.ruling == ruling)
-            yield self._rule(decision, text, among if self.is_counted else None, is_knock_out=True)
-
-    def _fires(self, rule: KnockOut) -> str:
-        return knock_out_text(rule, self.model.feature_by_name[rule.feature]).removesuffix("?")
-
-    def _rule(self, decision: str, text: str, among: Bools | None, **more: object) -> PolicyRule:
-        counted: dict[str, object] = {"rows": None, "adverse_rate": None}
-        if among is not None:
-            rows = self.segments.rows[among].sum()
-            counted = {"rows": rows, "adverse_rate": adverse_rate(self.segments, among)}
-        return PolicyRule.model_validate({"decision": decision, "text": text, **counted, **more})

@@ -17,7 +17,13 @@ from whytree.decide.decider import Decider
 from whytree.decide.segments import Segments
 from whytree.errors import InvalidInput
 from whytree.evaluate.checks import checks_of
-from whytree.evaluate.figures import Figures, StoredFigures, decision_figures, stored_figures
+from whytree.evaluate.figures import (
+    Figures,
+    StoredFigures,
+    decision_figures,
+    stored_figures,
+    training_leaves,
+)
 from whytree.evaluate.policy_view.view import PolicyView, policy_view
 from whytree.evaluate.summary import OWN_CLAIM, summarise
 from whytree.export.svg import MOST_LEAVES, Shape, drawing
@@ -66,7 +72,8 @@ def document_of(
     view = None
     with suppress(InvalidInput):  # the page says that the tree is too large
         view = policy_view(decider.router, segments)
-    of_leaves = figures or decision_figures(Segments.of_leaves(model), None)
+    of_leaves = figures or decision_figures(Segments.before_rules(model), None)
+    is_drawn = not model.scale and len(model.leaves) <= MOST_LEAVES
     return _template().render(
         model=model,
         training=model.training,
@@ -81,7 +88,9 @@ def document_of(
         reading_warnings=reading_warnings,
         view=view,
         policy_tree=view and _policy_tree(view),
-        tree=tree_lines(decider, of_leaves) if len(model.leaves) <= MOST_LEAVES else [],
+        tree=tree_lines(decider, of_leaves) if is_drawn else [],
+        leaf_figures={each.leaf: each for each in of_leaves.leaves},
+        training_leaves={each.leaf: each for each in training_leaves(model)},
         cutoffs=cutoff_lines(figures.cutoffs, policy.cutoff) if figures else [],
         trade_off_chart=figures and _trade_off_chart(figures),
         calibration_chart=_calibration_chart(of_leaves),
@@ -99,7 +108,7 @@ def _reason_lines(decider: Decider) -> dict[tuple[str, str, str | None], list[st
 
 
 def _policy_tree(view: PolicyView) -> Markup | None:
-    if not 0 < view.questions <= _MOST_DRAWN_QUESTIONS:
+    if not view.tree or not 0 < view.questions <= _MOST_DRAWN_QUESTIONS:
         return None
     shapes = [
         Shape(
