@@ -33,6 +33,7 @@ from whytree.learn.revise.options import Revision
 from whytree.learn.revise.revision import revise
 from whytree.model.document import ModelDocument
 from whytree.model.json_form import dump_model, load_model
+from whytree.model.routing import Values
 from whytree.model.types import Floats
 from whytree.score.answer_tables import answer_frame
 from whytree.score.scored_file import ScoredFile
@@ -53,7 +54,7 @@ File = str | os.PathLike[str]
 
 
 class Model:
-    """A fitted tree. It never changes, and any number of threads may use it."""
+    """A tree or a scorecard. It never changes, and any number of threads may use it."""
 
     def __init__(
         self, document: ModelDocument, name: str | None = None, is_loaded: bool = False
@@ -86,7 +87,7 @@ class Model:
 
     @fork_safe
     def estimates(self, table: Table) -> Floats:
-        """(rows, labels or 1): the tree's shares or amount, before any policy.
+        """(rows, labels or 1): the model's shares or amount, before any policy.
 
         Where a question cannot judge a value, they are those of all the rows that it was asked of.
         """
@@ -94,9 +95,9 @@ class Model:
         if file.applicants.errors:
             row, error = min(file.applicants.errors.items())
             raise InvalidInput(error.code, f"Row {row + 1}: {error.detail}")
-        router = self._scorer.decider.router
-        node = router.stops(file.applicants.columns, file.applicants.count)
-        return np.array([each.value for each in self._document.nodes])[node]
+        decider = self._scorer.decider
+        pieces = Values.pieces(file.applicants.columns, file.applicants.count)
+        return np.concatenate([decider.estimates(decider.router.cells(each)) for each in pieces])
 
     def report(self) -> dict[str, Any]:
         return _plain(report_of(self._scorer.decider))
@@ -139,7 +140,7 @@ class Model:
     def revise(
         self, *, dataset: Table = None, name: str | None = None, **revision: object
     ) -> "Model":
-        """A new model with another policy or wording; or, with a `dataset`, an edited tree."""
+        """A new model with another policy or wording; or, with a `dataset`, an edited one."""
         settled, own = checked(Revision, revision), self._provenance
         revised = revise(self._document, settled, None if dataset is None else _source(dataset))
         return Model(revised, name or own.name, own.imported and not settled.edits)
@@ -169,7 +170,10 @@ class Model:
 
     def __repr__(self) -> str:
         model = self._document
-        shape = f"{model.task} on {model.target!r}, {len(model.leaves)} leaves"
+        size = f"{len(model.leaves)} leaves"
+        if model.scale:
+            size = f"a scorecard of {len(model.asked)} features"
+        shape = f"{model.task} on {model.target!r}, {size}"
         return f"<whytree.Model {self.id}: {shape}>"
 
     def _repr_svg_(self) -> str | None:

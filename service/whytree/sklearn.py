@@ -253,7 +253,7 @@ def _label_texts(classes: Any) -> list[str]:
 
 def expected_failed_checks(estimator: _Estimator) -> dict[str, str]:
     """The checks that are waived, each with its reason, as `check_estimator` takes them."""
-    if estimator.method != "auto":
+    if estimator.method == "cart":
         return {}
     return {
         "check_sample_weight_equivalence_on_dense_data": "`auto` chooses its size on folds of "

@@ -1,4 +1,4 @@
-"""From a grown tree to a model, and what that model makes of its training rows."""
+"""From a fit to a model, and what that model makes of its training rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from whytree.data.results import TrainingData
-from whytree.decide.decider import Decider
-from whytree.decide.safe_boxes import TooTangled
+from whytree.decide import decider_of
 from whytree.decide.segments import Segments, Walks
+from whytree.decide.tree.safe_boxes import TooTangled
 from whytree.evaluate.decision_counts import decision_counts
 from whytree.learn.cutoff import default_cutoff, goal_of
 from whytree.learn.flatten import flatten
@@ -16,6 +16,7 @@ from whytree.learn.options import TrainingOptions
 from whytree.learn.orders import as_read
 from whytree.learn.problem import Fit, Problem
 from whytree.learn.revise.policy import checked_policy, checked_wording
+from whytree.learn.scorecard.fit import CardFit
 from whytree.model.document import ModelDocument
 from whytree.model.policy import Policy
 from whytree.model.routing import PIECE_ROWS, Values
@@ -23,6 +24,7 @@ from whytree.model.training import DecisionCounts, Scores, Training
 from whytree.model.types import Floats, Ints
 
 _ROWS_TO_JUDGE_REASONS = 5000
+AnyFit = Fit | CardFit
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,16 @@ class ModelBuilder:
 
     @property
     def refers_unstated(self) -> bool:
-        return self.problem.is_decision and self.problem.settings.method == "auto"
+        return self.problem.is_decision and self.problem.settings.method != "cart"
 
-    def cutoff(self, fit: Fit) -> float:
+    def cutoff(self, fit: AnyFit) -> float:
         if self.chosen_cutoff is not None:
             return self.chosen_cutoff
-        tree, leaves = fit.tree, ~fit.tree.is_split
-        return default_cutoff(fit.estimate[leaves, 1], tree.weight[leaves], tree.value[0, 1])
+        stops, counts = fit.reached
+        adverse_share = counts[:, 1].sum() / counts.sum()
+        return default_cutoff(fit.estimate[stops, 1], counts.sum(axis=1), adverse_share)
 
-    def policy(self, fit: Fit, refer_from: float | None) -> Policy | None:
+    def policy(self, fit: AnyFit, refer_from: float | None) -> Policy | None:
         if not self.problem.is_decision:
             return None
         features = {feature.name: feature for feature in self.problem.features}
@@ -56,19 +59,28 @@ class ModelBuilder:
             refers_unstated=self.refers_unstated,
         )
 
-    def draft(self, fit: Fit, refer_from: float | None = None) -> ModelDocument:
+    def draft(self, fit: AnyFit, refer_from: float | None = None) -> ModelDocument:
         """Enough of a model to decide with. It has no figures yet, and is not checked."""
         problem, training = self.problem, self.training
+        if isinstance(fit, CardFit):
+            nodes, scale, by_score = fit.scorecard.nodes, problem.scale, fit.scorecard.by_score
+        else:
+            nodes = flatten(fit, problem.data, problem.features, bool(training.labels))
+            scale, by_score = None, ()
         return ModelDocument.model_construct(
-            format_version=1,
+            format_version=2 if scale else 1,
             task=training.task,
             target=training.target.name,
             labels=training.labels,
             features=tuple(problem.features),
-            nodes=flatten(fit, problem.data, problem.features, bool(training.labels)),
+            nodes=nodes,
+            scale=scale,
             policy=self.policy(fit, refer_from),
             training=Training(
-                settings=problem.settings, columns=(), train=Scores(rows=0, weight=0)
+                settings=problem.settings,
+                columns=(),
+                train=Scores(rows=0, weight=0),
+                by_score=by_score,
             ),
         )
 
@@ -84,20 +96,19 @@ class ModelBuilder:
 
     def worst_risks(self, model: ModelDocument, rows: Ints) -> Floats | None:
         """None where no approval can be referred for an unstated value."""
-        decider = Decider(model)
-        if decider.worst_cases is None:
+        if not model.guarded_codes:
             return None
-        return Walks.of(decider, self._pieces(model, rows)).worst_risk
+        return Walks.of(decider_of(model), self._pieces(model, rows)).worst_risk
 
     def segments(self, model: ModelDocument) -> Segments:
         """Of all the training rows."""
         if not model.guarded_codes:
-            return Segments.of_leaves(model)
+            return Segments.before_rules(model)
         problem = self.problem
-        walks = Walks.of(Decider(model), self._pieces(model, np.arange(problem.data.rows)))
+        walks = Walks.of(decider_of(model), self._pieces(model, np.arange(problem.data.rows)))
         return Segments.of_rows(model, walks, problem.target, problem.weights)
 
-    def share_of_long_declines(self, fit: Fit, rows: Ints) -> float:
+    def share_of_long_declines(self, fit: AnyFit, rows: Ints) -> float:
         if not self.problem.is_decision:
             return 0.0
         try:
@@ -107,4 +118,4 @@ class ModelBuilder:
         return counts.long_declines / max(counts.declined, 1)
 
     def decision_counts(self, model: ModelDocument, rows: Ints) -> DecisionCounts:
-        return decision_counts(Decider(model), self._pieces(model, rows))
+        return decision_counts(decider_of(model), self._pieces(model, rows))

@@ -8,6 +8,7 @@ from whytree.errors import InvalidInput
 from whytree.evaluate.trade_off import trade_off
 from whytree.model.policy import CutoffGoal
 from whytree.model.round_numbers import cutoff_between
+from whytree.model.scale import Scale
 from whytree.model.types import Floats
 
 _EVEN_ODDS = 0.5
@@ -41,14 +42,27 @@ def goal_of(options: BaseModel, cutoff: float | None) -> CutoffGoal | None:
     return CutoffGoal(**given) if given else None
 
 
-def break_even(loss_ratio: float) -> float:
-    """The risk at which a loan's expected loss equals what it is expected to earn."""
-    return 1 / (1 + loss_ratio)
+def known_cutoff(goal: CutoffGoal | None, scale: Scale | None) -> float | None:
+    """For a goal that needs no rows."""
+    if goal and goal.loss_ratio is not None:
+        return 1 / (1 + goal.loss_ratio)  # where a loan's expected loss equals what it earns
+    if goal is None or goal.min_score is None:
+        return None
+    if scale is None:
+        raise InvalidInput("conflicting_options", "`min_score` needs a scorecard.", "min_score")
+    passes, fails = scale.risks(np.array([goal.min_score, goal.min_score - 1])).tolist()
+    if not 0 < passes < fails:
+        raise InvalidInput(
+            "unreachable_goal",
+            f"`min_score` is far off the scale, which has {scale.base_score} at odds of "
+            f"{scale.base_odds:g} to 1.",
+            "min_score",
+        )
+    return cutoff_between(passes, fails)
 
 
 def cutoff_for(goal: CutoffGoal, segments: Segments | None) -> float:
-    if goal.loss_ratio is not None:
-        return break_even(goal.loss_ratio)
+    """For a goal that is met on rows."""
     (option,) = goal.model_dump(exclude_none=True)
 
     def refusal(cause: str) -> InvalidInput:

@@ -13,9 +13,9 @@ from whytree.decide.segments import Segments
 from whytree.errors import InvalidInput
 from whytree.evaluate.folds import content_order, fingerprint, latest_share, stratified_share
 from whytree.evaluate.held_out import held_out_scores
-from whytree.learn.assembly import ModelBuilder
+from whytree.learn.assembly import AnyFit, ModelBuilder
 from whytree.learn.curves import size_curves
-from whytree.learn.cutoff import break_even, cutoff_for, goal_of
+from whytree.learn.cutoff import cutoff_for, goal_of, known_cutoff
 from whytree.learn.distill.directions import CLEAR, own_trend
 from whytree.learn.drift_bins import frozen_bins
 from whytree.learn.engine.binning import Binned
@@ -28,6 +28,7 @@ from whytree.learn.settings import (
     check_options,
     declared_directions,
     presumed_directions,
+    scale_of,
     settle,
 )
 from whytree.learn.validation import (
@@ -41,6 +42,7 @@ from whytree.learn.validation import (
 from whytree.model.document import ModelDocument
 from whytree.model.features import Column, Feature
 from whytree.model.nodes import MAX_DEPTH
+from whytree.model.scale import Scale
 from whytree.model.training import Bins, FeatureDirection, Settings, Training
 from whytree.parallel import map_threads
 
@@ -63,25 +65,27 @@ def train(
         held_out = read_test_file(test_table, options, training, training.features)
     if _depends_on_row_order(training, settings):
         training = replace(training, rows=_in_content_order(training.rows))
-    problem = _problem(training, settings)
+    problem = _problem(training, settings, scale_of(options))
     training = replace(training, rows=replace(training.rows, columns=[]))
 
-    known_cutoff = break_even(options.loss_ratio) if options.loss_ratio else options.cutoff
-    builder = ModelBuilder(problem, training, options, known_cutoff)
+    goal = goal_of(options, options.cutoff)
+    cutoff = known_cutoff(goal, problem.scale) if goal else options.cutoff
+    builder = ModelBuilder(problem, training, options, cutoff)
     fit, folds = cross_validate(builder, progress)
     progress("reporting", 0.95)
     draft = builder.draft(fit, options.refer_from)
     segments = builder.segments(draft) if problem.is_decision else None
-    if goal := goal_of(options, options.cutoff):
+    if goal and cutoff is None:
         builder = replace(builder, chosen_cutoff=cutoff_for(goal, segments))
         draft = builder.draft(fit, options.refer_from)
     if not draft.guarded_codes:
-        segments = None  # the leaves say as much
+        segments = None  # the counts by stop say as much
     figures, warnings = _figures(builder, fit, folds, draft, segments), list(training.rows.warnings)
     if segments:
         rows = {"rows": problem.data.rows}
         figures["decided"] = segments.stored(data.model_copy(update=rows))
-    if fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any() and not settings.max_depth:
+    is_cut_short = isinstance(fit, Fit) and fit.tree.impurity[fit.tree.depth == MAX_DEPTH].any()
+    if is_cut_short and not settings.max_depth:
         warnings.append(f"Growth stopped at the depth limit of {MAX_DEPTH}.")
     if held_out is not None:
         figures["test"] = test = held_out_scores(draft, _in_content_order(held_out))
@@ -98,7 +102,8 @@ def train(
         directions=_directions(problem, fit, declared_directions(training)),
         warnings=tuple(warnings),
         data=data,
-        bins=_drift_bins(problem, fit),
+        bins=_drift_bins(problem, draft),
+        by_score=draft.training.by_score,
         **figures,
     )
     return draft.with_fields(training=facts)
@@ -113,10 +118,10 @@ def _data_facts(training: TrainingData) -> DataFacts:
 def _depends_on_row_order(training: TrainingData, settings: Settings) -> bool:
     """Whole counts add up the same in any order. Anything else needs the rows in a fixed one."""
     counts_only = bool(training.labels) and training.rows.weights is None
-    return not counts_only or bool(settings.folds) or settings.method == "auto"
+    return not counts_only or bool(settings.folds) or settings.method != "cart"
 
 
-def _problem(training: TrainingData, settings: Settings) -> Problem:
+def _problem(training: TrainingData, settings: Settings, scale: Scale) -> Problem:
     rows, labels = training.rows, len(training.labels)
     return Problem(
         data=Binned(list(map(as_learned, training.features, rows.columns))),
@@ -128,21 +133,23 @@ def _problem(training: TrainingData, settings: Settings) -> Problem:
         criterion=make_criterion(settings.criterion, labels, rows.weights is not None),
         settings=settings,
         directions=presumed_directions(training, settings) | declared_directions(training),
+        scale=scale,
     )
 
 
 def _figures(
     builder: ModelBuilder,
-    fit: Fit,
+    fit: AnyFit,
     folds: list[Fold],
     draft: ModelDocument,
     segments: Segments | None,
 ) -> dict[str, Any]:
-    """The fields of `Training` that say how good the tree is."""
+    """The fields of `Training` that say how good the model is."""
     problem = builder.problem
     figures: dict[str, Any] = {"train": train_scores(builder, fit, segments)}
-    unpruned = [(each.fit.unpruned, each.rows) for each in folds]
-    figures["by_depth"], figures["by_alpha"] = size_curves(problem, fit.unpruned, unpruned)
+    if isinstance(fit, Fit):
+        unpruned = [(each.fit.unpruned, each.rows) for each in folds if isinstance(each.fit, Fit)]
+        figures["by_depth"], figures["by_alpha"] = size_curves(problem, fit.unpruned, unpruned)
     if builder.refers_unstated:
         figures["decision_counts"] = builder.decision_counts(draft, np.arange(problem.data.rows))
     if folds:
@@ -152,19 +159,20 @@ def _figures(
     return figures
 
 
-def _drift_bins(problem: Problem, fit: Fit) -> dict[str, Bins]:
-    asked, features = np.unique(fit.tree.feature[fit.tree.is_split]).tolist(), problem.features
+def _drift_bins(problem: Problem, model: ModelDocument) -> dict[str, Bins]:
+    features = problem.features
+    asked = [place for place, feature in enumerate(features) if feature.name in model.asked]
     cells = len(asked) * problem.data.rows
     bins = map_threads(lambda at: frozen_bins(problem.data, at, features[at]), asked, cells)
     return {features[place].name: each for place, each in zip(asked, bins, strict=True)}
 
 
 def _directions(
-    problem: Problem, fit: Fit, declared: dict[int, int]
+    problem: Problem, fit: AnyFit, declared: dict[int, int]
 ) -> dict[str, FeatureDirection]:
-    """Under `auto` every amount has one. Where no question needed it, it follows its own trend."""
+    """Except under `cart`, each amount has one: its own trend, if no question needed it."""
     by_sign = {sign: direction for direction, sign in SIGNS.items()}
-    infers = problem.is_decision and problem.settings.method == "auto"
+    infers = problem.is_decision and problem.settings.method != "cart"
     directions = {}
     for place, feature in enumerate(problem.features):
         sign = int(fit.directions[place])

@@ -11,6 +11,7 @@ from whytree.learn.engine.samples import Sample
 from whytree.learn.engine.trees import NodeArrays
 from whytree.model.features import Feature
 from whytree.model.nodes import MAX_DEPTH
+from whytree.model.scale import Scale
 from whytree.model.training import Settings
 from whytree.model.types import Floats, Ints, Targets
 
@@ -28,6 +29,7 @@ class Problem:
     criterion: Criterion
     settings: Settings
     directions: dict[int, int]  # declared or presumed, by feature: 1 rises, -1 falls, 0 free
+    scale: Scale  # for a scorecard, be it the model or a baseline
 
     @property
     def max_depth(self) -> int:
@@ -53,3 +55,12 @@ class Fit:
     estimate: Floats
     directions: Ints
     unpruned: NodeArrays
+
+    @property
+    def reached(self) -> tuple[Ints, Floats]:
+        """The stops of its own rows, and their weight by label."""
+        leaves = np.flatnonzero(~self.tree.is_split)
+        return leaves, self.tree.counts[leaves]
+
+    def stops(self, problem: Problem, rows: Ints) -> Ints:
+        return self.tree.leaves(problem.data, rows)

@@ -18,9 +18,9 @@ from whytree.learn.refine.monotone import ordered_pairs
 from whytree.model.arrays import sum_by
 from whytree.model.types import Bools, Floats, Ints
 
-_NOISE = 2.0  # in log-likelihood: the usual margin within which two fits count as equal
-_SLIVER = 0.0005  # of all that the tree gains, for large files, where noise is next to nothing
-_LEAST_KEPT = 0.7  # of each leaf's rows, so that it still stands for the same applicants
+NOISE = 2.0  # in log-likelihood: the usual margin within which two fits count as equal
+SLIVER = 0.0005  # of all that the tree gains, for large files, where noise is next to nothing
+LEAST_KEPT = 0.7  # of each leaf's rows, so that it still stands for the same applicants
 
 
 def rounded(
@@ -68,7 +68,7 @@ class _Rounder:
         weights = problem.weights_of(rows)
         self.weights = weights / weights.mean()
         sizes = np.bincount(self.leaf, minlength=len(tree))
-        self.least_sizes = np.minimum(sizes, np.maximum(_LEAST_KEPT * sizes, least))
+        self.least_sizes = np.minimum(sizes, np.maximum(LEAST_KEPT * sizes, least))
         self.pairs = ordered_pairs(tree, problem.data, directions)
         self.rows_per_sampled = len(transfer.rows) / len(rows)
         self.conflicts = self._conflicts(self.leaf)
@@ -76,8 +76,8 @@ class _Rounder:
         loss = self._losses(everyone, self.leaf).sum()
         gain = self._losses(everyone, np.zeros_like(self.leaf)).sum() - loss
         # Squared errors become log-likelihoods when they are divided by twice their mean.
-        noise = _NOISE if problem.labels else _NOISE * 2 * loss / len(rows)
-        self.allowance = max(noise, _SLIVER * gain)
+        noise = NOISE if problem.labels else NOISE * 2 * loss / len(rows)
+        self.allowance = max(noise, SLIVER * gain)
 
     def _losses(self, at: Ints, leaf: Ints) -> Floats:
         if self.problem.labels:

@@ -47,6 +47,12 @@ class Candidates(BaseModel):
 def candidates_at(
     model: ModelDocument, node: int, data: Source, options: OutcomeOptions
 ) -> Candidates:
+    if model.scale:
+        raise InvalidInput(
+            "not_a_tree",
+            "Each tree of a scorecard asks about one feature, so a node has no candidates. Preview "
+            "an edit to see what a step gives.",
+        )
     if node not in range(len(model.nodes)):
         last = len(model.nodes) - 1
         raise InvalidInput(

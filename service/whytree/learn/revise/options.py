@@ -43,8 +43,15 @@ class Ask(Frozen):
 
 
 class Edit(Frozen):
-    node: int = Field(ge=0, strict=True, description="As numbered in the model that is revised.")
+    node: int | None = Field(
+        None,
+        ge=0,
+        strict=True,
+        description="As numbered in the model that is revised. Without it, `ask` adds a step to a "
+        "scorecard.",
+    )
     prune: bool = Field(False, description="Make it a leaf.")
+    remove: bool = Field(False, description="In a scorecard, take out this one step.")
     ask: Ask | None = Field(None, description="Its question. What lies below is kept.")
     grow: int | None = Field(
         None, ge=2, le=MAX_LEAVES, description="Search below it anew, for at most these leaves."
@@ -52,8 +59,8 @@ class Edit(Frozen):
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
-        if self.prune == bool(self.ask or self.grow):
-            raise ValueError("an edit has either `prune`, or one or both of `ask` and `grow`")
+        if self.prune + self.remove + bool(self.ask or self.grow) != 1:
+            raise ValueError("an edit has `prune`, or `remove`, or one or both of `ask` and `grow`")
         return self
 
 
@@ -77,4 +84,5 @@ class Revision(CutoffGoal, OutcomeOptions):
 
 def invalid_edit(index: int, edit: Edit, fault: str) -> InvalidInput:
     field = f"edits.{index}"
-    return InvalidInput("invalid_edit", f"`{field}`, on node {edit.node}: {fault}.", field)
+    place = "" if edit.node is None else f", on node {edit.node}"
+    return InvalidInput("invalid_edit", f"`{field}`{place}: {fault}.", field)

@@ -2,11 +2,11 @@
 
 from whytree.data.files import Source
 from whytree.data.labelled_table import LabelledTable
-from whytree.decide.decider import Decider
+from whytree.decide import decider_of
 from whytree.decide.segments import Segments
 from whytree.errors import InvalidInput
 from whytree.evaluate.decision_counts import decision_counts
-from whytree.learn.cutoff import break_even, cutoff_for, goal_of
+from whytree.learn.cutoff import cutoff_for, goal_of, known_cutoff
 from whytree.learn.revise.changes import policy_changes
 from whytree.learn.revise.edited_model import edited
 from whytree.learn.revise.options import Revision
@@ -23,8 +23,8 @@ def revise(model: ModelDocument, revision: Revision, data: Source | None = None)
     _refuse_what_cannot_apply(model, revision, data is not None)
     goal = goal_of(revision, revision.cutoff)
     new, table, changes = model, None, list[str]()
+    cutoff = known_cutoff(goal, model.scale) if goal else revision.cutoff
     if model.policy:
-        cutoff = break_even(revision.loss_ratio) if revision.loss_ratio else revision.cutoff
         new = with_revised_policy(model, revision, cutoff)
     if data is not None:
         table = LabelledTable(new, data, revision, {"amount": revision.amount})
@@ -35,12 +35,13 @@ def revise(model: ModelDocument, revision: Revision, data: Source | None = None)
         can_do_without_count = revision.edits and not goal and not all(map(table.has, new.inputs))
         new, table = (new, None) if can_do_without_count else (_with_count(new, table), table)
     if goal and new.policy:
-        chosen = {"cutoff": cutoff_for(goal, Segments.of_model(new)), "cutoff_goal": goal}
+        cutoff = cutoff_for(goal, Segments.of_model(new)) if cutoff is None else cutoff
+        chosen = {"cutoff": cutoff, "cutoff_goal": goal}
         policy = checked_policy(**dict(new.policy) | chosen | {"cutoff_is_default": False})
         new = with_policy(new, policy)
-    if table and new.policy and new.policy.refers_unstated and _was_fitted_to_its_count(new):
+    if table and new.policy and new.policy.refers_unstated and new.training.was_fitted_to_its_count:
         pieces = Values.pieces(table.columns(new.inputs), table.rows)
-        counts = {"decision_counts": decision_counts(Decider(new), pieces)}
+        counts = {"decision_counts": decision_counts(decider_of(new), pieces)}
         new = new.draft(training=new.training.model_copy(update=counts))
     if not (changes := changes + policy_changes(model, new, table.warnings if table else [])):
         raise InvalidInput(
@@ -61,14 +62,9 @@ def _refuse_what_cannot_apply(model: ModelDocument, revision: Revision, has_data
         model.decision_policy("a policy")
 
 
-def _was_fitted_to_its_count(model: ModelDocument) -> bool:
-    decided, fitted = model.training.decided, model.training.data
-    return bool(decided and fitted and decided.data.fingerprint == fitted.fingerprint)
-
-
 def _with_count(model: ModelDocument, table: LabelledTable) -> ModelDocument:
     if model.policy is None:
         return model
-    segments = DecidedTable(Decider(model), table).segments()
+    segments = DecidedTable(decider_of(model), table).segments()
     decided = segments.stored(data_facts(model, table), table.names.get("amount"))
     return model.draft(training=model.training.model_copy(update={"decided": decided}))
