@@ -1,10 +1,11 @@
-"""A picture of the tree. It grows to the right, so that 32 leaves still read like a list."""
+"""A picture of the trees. Each grows to the right, so that 32 leaves still read like a list."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from whytree.decide.questions import points_text
 from whytree.errors import InvalidInput
 from whytree.export.markup import NOT_IN_XML, add, document
 from whytree.model.document import ModelDocument
@@ -39,9 +40,11 @@ def model_as_svg(model: ModelDocument, questions: Mapping[int, str], rules: Sequ
     shapes = []
     for index, node in enumerate(model.nodes):
         title = questions.get(index) or _outcome_text(model, index)
-        kind = "question" if node.question else title if model.policy else "leaf"
+        kind = (
+            "question" if node.question else title if model.policy and not model.scale else "leaf"
+        )
         shapes.append(Shape(title, [_facts(model, index)], kind, node.yes, node.no))
-    root = drawing(shapes, f"Decision tree {model.id}", rules)
+    root = drawing(shapes, f"{'Scorecard' if model.scale else 'Decision tree'} {model.id}", rules)
     root.set("xmlns", "http://www.w3.org/2000/svg")
     return NOT_IN_XML.sub("\ufffd", document(root))
 
@@ -63,7 +66,14 @@ def drawing(nodes: Sequence[Shape], title: str, rules: Sequence[str] = ()) -> El
     for index, node in reversed(list(enumerate(nodes))):
         if node.yes and node.no:
             bands[index] = max(heights[index], bands[node.yes] + _GAP_Y + bands[node.no])
-    lefts, tops = [float(_PAD)] * len(nodes), [_PAD + len(rule_lines) * (_LINE + _PAD)] * len(nodes)
+    lefts, tops = [float(_PAD)] * len(nodes), [0] * len(nodes)
+    bottom, children = (
+        _PAD + len(rule_lines) * (_LINE + _PAD),
+        {c for n in nodes for c in (n.yes, n.no)},
+    )
+    for index in (at for at in range(len(nodes)) if at not in children):
+        tops[index] = bottom + 3 * _GAP_Y * bool(index)
+        bottom = tops[index] + bands[index]
     for index, node in enumerate(nodes):
         if node.yes and node.no:
             lefts[node.yes] = lefts[node.no] = lefts[index] + widths[index] + _GAP_X
@@ -71,7 +81,7 @@ def drawing(nodes: Sequence[Shape], title: str, rules: Sequence[str] = ()) -> El
     middles = [top + band / 2 for top, band in zip(tops, bands, strict=True)]
     rights = [left + width for left, width in zip(lefts, widths, strict=True)]
     width = round(max(rights + [len(line) * _CHARACTER_WIDTH + _PAD for line in rule_lines]) + _PAD)
-    height = round(tops[0] + bands[0] + _PAD)
+    height = round(bottom + _PAD)
     size = {"width": str(width), "height": str(height), "viewBox": f"0 0 {width} {height}"}
     font = {
         "font-family": "ui-monospace, Menlo, Consolas, monospace",
@@ -128,6 +138,8 @@ def drawing(nodes: Sequence[Shape], title: str, rules: Sequence[str] = ()) -> El
 
 
 def _outcome_text(model: ModelDocument, leaf: int) -> str:
+    if (points := model.nodes[leaf].points) is not None:
+        return points_text(points)
     outcome = model.outcome(leaf)
     return outcome if isinstance(outcome, str) else f"{outcome:.6g}"
 
@@ -136,5 +148,5 @@ def _facts(model: ModelDocument, index: int) -> str:
     node = model.nodes[index]
     rows = f"{node.rows:,} row{'s' * (node.rows > 1)}"
     if model.policy:
-        return f"{rows}, risk {node.value[1]:.1%}"
+        return f"{rows}, {'mean ' * bool(model.scale)}risk {node.value[1]:.1%}"
     return f"{rows}, {max(node.value):.0%}" if model.labels and not node.question else rows
