@@ -14,9 +14,12 @@ def model_lines(model: ModelSummary, checks: list[Check], rules: list[str]) -> l
     lines = [f"Warning: {warning}" for warning in model.warnings]
     lines += [f"Left out {each.name}: {each.why}" for each in model.excluded]
     lines += [""] * bool(lines)
+    size = f"{model.leaves} leaves"
+    if card := model.scorecard:
+        size = f"a scorecard of {card.questions} questions"
     lines += [
         f"Model {model.id}" + (f" ({model.name})" if model.name else ""),
-        f"{model.task} on {model.target}: {model.rows:,} rows, {model.leaves} leaves",
+        f"{model.task} on {model.target}: {model.rows:,} rows, {size}",
     ]
     if model.cutoff is not None:
         lines.append(f"Declines from a risk of {model.cutoff}, where {model.adverse!r} is adverse")
@@ -45,6 +48,7 @@ def answer_lines(answer: Answer) -> list[str]:
         str(answer.decision or answer.prediction)
         + ("" if answer.risk is None else f" (risk {answer.risk:.3f})")
     ]
+    lines += [] if answer.score is None else [f"Score: {answer.score}"]
     lines.append(f"Path: {answer.reason}")
     lines += [f"Reason: {reason.text}" for reason in answer.principal_reasons]
     for offer in answer.recourse:

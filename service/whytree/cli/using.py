@@ -40,7 +40,7 @@ def train(
     adverse: Annotated[Names, typer.Option(help="A label that means decline. Repeat it.")] = None,
     ignore_label: Annotated[Names, typer.Option(help="Leave out rows with this label.")] = None,
     task: Literal["decision", "classification", "regression"] | None = None,
-    method: Literal["auto", "cart"] | None = None,
+    method: Literal["auto", "cart", "scorecard"] | None = None,
     max_depth: int | None = None,
     max_leaves: int | None = None,
     folds: int | None = None,
@@ -53,7 +53,7 @@ def train(
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a tree."""
+    """Train a tree or a scorecard."""
     options: dict[str, Any] = {
         "adverse": adverse, "task": task, "method": method, "max_depth": max_depth,
         "max_leaves": max_leaves, "folds": folds, "exclude": exclude, "allow": allow,

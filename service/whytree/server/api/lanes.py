@@ -5,7 +5,7 @@ from collections import Counter
 from concurrent.futures import Executor
 
 from whytree.errors import WhytreeError
-from whytree.score.scorer import Json
+from whytree.score.explanations import Json
 from whytree.server.api.telemetry import decision_counter
 from whytree.server.faults import unexpected
 from whytree.server.services.deciding import Application, Decisions, Result, Slow

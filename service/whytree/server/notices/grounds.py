@@ -56,7 +56,7 @@ class Grounds:
     def _automated_reasons(self) -> list[AutomatedReason]:
         """A value that the model could not judge is no reason for a decline."""
         record = self.record
-        if record.path and record.path[-1].answer is None:
+        if record.decision == "referred" and any(step.answer is None for step in record.path):
             return []
         reasons, texts = record.principal_reasons, self.explanation["notice_reasons"]
         if self.settings.show_thresholds:  # records of 0.1.0 have only the answer's own texts

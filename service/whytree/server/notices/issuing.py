@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-import orjson
-
 from whytree.answers import Notice, Record
 from whytree.errors import Conflict, Forbidden, InvalidInput
 from whytree.server.notices.disclosures import (
@@ -86,7 +84,7 @@ class Notices:
         settings, form = self._settings_for(form or details.form)
         grounds = Grounds(
             record,
-            orjson.loads(self.store.decisions.get(record.id).body),
+            self.store.decisions.get(record.id).explanation,
             self.records.catalog.load(record.model).model,
             settings,
         )

@@ -52,7 +52,8 @@ class Recorder:
             [None] * len(rows) if file.references is None else file.references[part].to_list()
         )
         inputs = _inputs_json(file, part)
-        explanations = [piece.explanations[each] for each in piece.which.tolist()]
+        distinct = piece.explanations
+        explanations = [distinct[each] for each in piece.which.tolist()]
 
         def record_of(at: int) -> DecisionRow:
             warnings = piece.warnings.get(at, ())
@@ -60,7 +61,7 @@ class Recorder:
                 self.name, self.caller, references[at], explanations[at], inputs[at], (), warnings
             )
 
-        bodies = dict(each.stored for each in piece.explanations if not each.error)
+        bodies = dict(each.stored for each in distinct if not each.error)
         self.batches.write(self.id_prefix, new_ids, map(record_of, new), bodies)
         return ids
 

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from weakref import WeakValueDictionary
 
 from whytree.answers import ModelPage, ModelSummary
-from whytree.decide.decider import Decider
+from whytree.decide import decider_of
 from whytree.errors import Conflict, InvalidInput, Unavailable, WhytreeError
 from whytree.evaluate.summary import OWN_CLAIM, summarise
 from whytree.model.document import ModelDocument
@@ -94,7 +94,7 @@ class Catalog:
 
     def keep(self, model: ModelDocument, author: str, name: str | None, tag: Tag) -> ModelSummary:
         """`name` was asked for, so it replaces an earlier one. That of `tag` is only a default."""
-        summary = summarise(Decider(model))  # a model that cannot be summarised is not stored
+        summary = summarise(decider_of(model))  # a model that cannot be summarised is not stored
         self.add(model, author, tag._replace(name=name or tag.name))
         if name:
             self.store.models.rename(model.id, name)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import orjson
 
 from whytree.errors import Conflict, WhytreeError
-from whytree.score.scorer import Json, Scored, Scorer
+from whytree.score.explanations import Json
+from whytree.score.scorer import Scored, Scorer
 from whytree.server.services.catalog import Catalog
 from whytree.server.services.records import issued_answer, new_record
 from whytree.server.storage.decisions import DecisionRow, StoredDecision

@@ -1,6 +1,6 @@
 """How a model is doing on the applicants that it has decided."""
 
-from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -13,7 +13,9 @@ from whytree.model.document import ModelDocument
 from whytree.model.features import Column
 from whytree.model.intervals import wilson_interval
 from whytree.model.levels import BLANK, UNSEEN
+from whytree.model.types import Ints
 from whytree.score.scorer import Scorer
+from whytree.server.services.answer_counts import AnswerCounts
 from whytree.server.services.catalog import Catalog
 from whytree.server.services.options import Period
 from whytree.server.storage.search import Filter
@@ -60,10 +62,10 @@ class Monitoring(BaseModel):
     total: int
     decisions: dict[str, int] = Field(description="By decision, or by predicted label.")
     reasons: list[ReasonCount]
-    knocked_out: int = Field(description="Declined by a rule. They are in no leaf.")
+    knocked_out: int = Field(description="Declined by a rule. In a tree, they are in no leaf.")
     knock_outs: list[RuleCount] = Field(description="The answers that a rule gave.")
     performance: LivePerformance
-    leaf_stability: Stability
+    leaf_stability: Stability = Field(description="For a scorecard, of the tenths of its scores.")
     leaves: list[LeafHealth]
     inputs_read: int = Field(description=f"Features are judged on the latest {MOST_INPUTS_READ:,}.")
     features: list[FeatureHealth]
@@ -74,40 +76,23 @@ def monitor(catalog: Catalog, period: Period) -> Monitoring:
     scorer, decisions = catalog.find(period.model), catalog.store.decisions
     model = scorer.model
     wanted = Filter(model=model.id, since=period.since, until=period.until)
-    outcomes: Counter[str] = Counter()
-    reasons: Counter[tuple[str, str, str | None]] = Counter()
-    by_leaf: Counter[int | None] = Counter()
-    by_rule: Counter[tuple[str, str]] = Counter()
-    line_of = scorer.decider.questions.knock_out_line
-    rule_lines = {line_of(rule, fired) for rule in model.knock_outs for fired in (True, False)}
-    for text, times in decisions.counts(wanted):
-        body = orjson.loads(text)
-        if body["reason"] in rule_lines:
-            by_rule[body["reason"], body["decision"]] += times
-        by_leaf[body["leaf"]] += times
-        if model.labels:
-            outcomes[body.get("decision") or body["prediction"]] += times
-        for reason in body.get("principal_reasons", ()):
-            reasons[reason["feature"], reason["text"], reason["code"]] += times
-    later: Counter[tuple[int | None, bool]] = Counter()
-    by_risk: Counter[tuple[float, bool]] = Counter()
-    for text, adverse, times in decisions.outcome_counts(wanted) if model.policy else ():
-        body = orjson.loads(text)
-        later[body["leaf"], adverse] += times
-        if body["risk"] is not None:
-            by_risk[body["risk"], adverse] += times
-    performance, alarms = live_performance(by_risk)
+    seen = AnswerCounts(scorer.decider)
+    for counted in decisions.counts(wanted):
+        seen.add_decisions(counted)
+    for counted in decisions.outcome_counts(wanted) if model.policy else ():
+        seen.add_outcomes(counted)
+    by_rule, (performance, alarms) = seen.by_rule, live_performance(seen.by_risk)
     tests = len(model.training.bins) + 1
     pages = islice(decisions.pages(wanted, newest_first=True), MOST_INPUTS_READ // 1000)
     inputs = [orjson.loads(each.row.inputs) for page in pages for each in page if each.row.inputs]
     features, leaf_stability = _features(scorer, inputs, tests)
     return Monitoring(
         model=model.id,
-        total=by_leaf.total(),
-        decisions=dict(outcomes.most_common()),
+        total=seen.total,
+        decisions=dict(seen.outcomes.most_common()),
         reasons=[
             ReasonCount(feature=f, text=t, code=c, decisions=n)
-            for (f, t, c), n in reasons.most_common()
+            for (f, t, c), n in seen.reasons.most_common()
         ],
         knocked_out=sum(n for (_, decision), n in by_rule.items() if decision == "declined"),
         knock_outs=[
@@ -115,17 +100,20 @@ def monitor(catalog: Catalog, period: Period) -> Monitoring:
         ],
         performance=performance,
         leaf_stability=leaf_stability,
-        leaves=_leaves(model, by_leaf, later),
+        leaves=[leaf for tree in model.trees for leaf in _leaves(model, tree, seen)],
         inputs_read=len(inputs),
         features=features,
-        alarms=alarms + _drift_alarms(leaf_stability, features),
+        alarms=alarms + _drift_alarms(model, leaf_stability, features),
     )
 
 
-def _drift_alarms(leaves: Stability, features: list[FeatureHealth]) -> list[str]:
+def _drift_alarms(
+    model: ModelDocument, leaves: Stability, features: list[FeatureHealth]
+) -> list[str]:
     alarms = []
     if leaves.status == "shifted":
-        alarms.append(f"The mix of leaves has shifted since training (PSI {leaves.psi:.2f}).")
+        kind = "scores" if model.scale else "leaves"
+        alarms.append(f"The mix of {kind} has shifted since training (PSI {leaves.psi:.2f}).")
     for feature in features:
         if moved := feature.movement:
             way = f"It moved {moved.direction}" if moved.direction else "Above all"
@@ -136,26 +124,25 @@ def _drift_alarms(leaves: Stability, features: list[FeatureHealth]) -> list[str]
     return alarms
 
 
-def _leaves(
-    model: ModelDocument, by_leaf: Counter[int | None], later: Counter[tuple[int | None, bool]]
-) -> list[LeafHealth]:
-    """`later` counts outcomes, by leaf and by whether they were adverse."""
-    in_leaves, leaves = by_leaf.total() - by_leaf[None], []
-    for leaf in model.leaves:
-        known = later[leaf, True] + later[leaf, False]
-        leaves.append(
-            LeafHealth(
-                leaf=leaf,
-                decisions=by_leaf[leaf],
-                training_share=model.nodes[leaf].rows / model.nodes[0].rows,
-                share=by_leaf[leaf] / in_leaves if in_leaves else None,
-                predicted_risk=model.nodes[leaf].value[1] if model.policy else None,
-                outcomes=known,
-                actual_risk=later[leaf, True] / known if known else None,
-                interval=wilson_interval(later[leaf, True] / known, known) if known else None,
-            )
+def _leaves(model: ModelDocument, tree: range, seen: AnswerCounts) -> Iterator[LeafHealth]:
+    leaves = [at for at in tree if model.nodes[at].question is None]
+    in_leaves = sum(seen.by_leaf[leaf] for leaf in leaves)
+    for leaf in leaves:
+        node, adverse = model.nodes[leaf], seen.later[leaf, True]
+        known = adverse + seen.later[leaf, False]
+        predicted = node.value[1] if model.policy else None
+        if model.scale and known:  # its rows differ in their other features
+            predicted = seen.later_risks[leaf] / known
+        yield LeafHealth(
+            leaf=leaf,
+            decisions=seen.by_leaf[leaf],
+            training_share=node.rows / model.nodes[0].rows,
+            share=seen.by_leaf[leaf] / in_leaves if in_leaves else None,
+            predicted_risk=predicted,
+            outcomes=known,
+            actual_risk=adverse / known if known else None,
+            interval=wilson_interval(adverse / known, known) if known else None,
         )
-    return leaves
 
 
 def _features(
@@ -185,8 +172,19 @@ def _features(
             )
         )
     # Knock-outs keep applicants from their leaves, which is no drift, so the tree is walked alone.
-    reached = np.bincount(router.walk(router.cells(values)), minlength=len(model.nodes))
-    leaves = list(model.leaves)
-    return health, stability(
-        np.array([model.nodes[leaf].rows for leaf in leaves]), reached[leaves], tests
-    )
+    reached = np.bincount(scorer.decider.stops(router.cells(values)), minlength=len(model.stops))
+    return health, stability(*_trained_and_reached(model, reached), tests)
+
+
+def _trained_and_reached(model: ModelDocument, reached: Ints) -> tuple[Ints, Ints]:
+    """Rows by leaf, or by tenth of a scorecard's training scores."""
+    if model.scale is None:
+        leaves = list(model.leaves)
+        return np.array([model.nodes[leaf].rows for leaf in leaves]), reached[leaves]
+    trained = np.zeros(len(model.stops.scores), np.intp)
+    for each in model.training.by_score:
+        trained[each.stop] = each.rows
+    tenth = np.minimum(10 * (trained.cumsum() - trained) // trained.sum(), 9)
+    starts = np.unique(tenth, return_index=True)[1]
+    starts = starts[starts <= trained.nonzero()[0][-1]]
+    return np.add.reduceat(trained, starts), np.add.reduceat(reached[:-1], starts)

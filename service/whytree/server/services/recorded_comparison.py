@@ -7,7 +7,8 @@ import orjson
 from whytree.data.labelled_table import NO_OUTCOME
 from whytree.data.names import listed
 from whytree.errors import InvalidInput
-from whytree.score.scorer import Explanation, Scorer
+from whytree.score.explanations import Explanation
+from whytree.score.scorer import Scorer
 from whytree.server.services.catalog import Catalog
 from whytree.server.services.options import ComparisonRequest
 from whytree.server.storage.search import Filter

@@ -11,8 +11,8 @@ from whytree.answers import Answer, Erasure, Record, RecordPage, Replay, Review,
 from whytree.errors import Conflict, InvalidInput
 from whytree.export.spreadsheet import csv_lines
 from whytree.model.types import Frozen, Text
-from whytree.score.answer_tables import reason_cells
-from whytree.score.scorer import Explanation, Json, answer_body
+from whytree.score.explanations import Explanation, Json, answer_body, reason_cells
+from whytree.score.phrasebook import stored_explanation
 from whytree.server.services.catalog import Catalog
 from whytree.server.storage.decisions import DecisionRow, StoredDecision
 from whytree.server.storage.preferences import LAST_GUESSABLE_ID
@@ -20,11 +20,11 @@ from whytree.server.storage.search import Filter, unknown_decision
 
 __all__ = ["Filter", "NewReview", "Records", "issued_answer", "new_record"]
 
-_REPLAYED = ("decision", "risk", "prediction", "probabilities", "leaf", "reason", "path")
+_REPLAYED = ("decision", "risk", "score", "prediction", "probabilities", "leaf", "reason", "path")
 _EXPORTED = (
     "id", "at", "model", "alias", "caller", "reference", "decision", "final_decision", "risk",
     "prediction", "leaf", "reason", "principal_reasons", "reason_codes", "review_reasons", "inputs",
-    "erased_at", "reviewed_at", "reviewed_by",
+    "erased_at", "reviewed_at", "reviewed_by", "score",
 )  # fmt: skip
 _ERASURE_PATIENCE_SECONDS = 0.5
 
@@ -73,11 +73,12 @@ def new_record(
         orjson.dumps(warnings).decode() if warnings else None,
         idempotency_key,
         request_hash,
+        explanation.parts,
     )
 
 
 def issued_answer(stored: StoredDecision) -> Json:
-    row, explanation = stored.row, orjson.loads(stored.body)
+    row, explanation = stored.row, stored.explanation
     for on_notices in ("notice_reasons", "notice_reasons_with_thresholds"):
         explanation.pop(on_notices, None)
     head = {"id": stored.id, "model": row.model} | (
@@ -130,13 +131,11 @@ class Records:
         yield ",".join(_EXPORTED).encode() + b"\n"
         for page in self.store.decisions.pages(wanted, newest_first=False):
             reviews, erasures = self._follow_ups(page)
-            bodies = {
-                body: _exported_explanation(orjson.loads(body))
-                for body in {each.body for each in page}
-            }
+            distinct = {(each.body, each.row.parts) for each in page}
+            bodies = {each: _exported_explanation(stored_explanation(*each)) for each in distinct}
             lines = []
             for id_, row, body, at in page:
-                line = row._asdict() | bodies[body]
+                line = row._asdict() | bodies[body, row.parts]
                 line |= {"id": id_, "at": at.isoformat(), "final_decision": row.decision}
                 if erasure := erasures.get(id_):
                     line["erased_at"] = erasure.at.isoformat()
@@ -231,6 +230,6 @@ def _exported_explanation(body: Json) -> dict[str, str | None]:
     reasons = body.get("principal_reasons", [])
     cells = {
         name: None if body.get(name) is None else str(body[name])
-        for name in ("risk", "prediction", "leaf", "reason")
+        for name in ("risk", "score", "prediction", "leaf", "reason")
     }
     return cells | reason_cells([(reason["text"], reason["code"]) for reason in reasons])

@@ -10,7 +10,7 @@ from whytree.data.files import read_table
 from whytree.data.files.containers import unpacked
 from whytree.data.options import FileOptions
 from whytree.data.table import Wanted
-from whytree.decide.decider import Decider
+from whytree.decide import decider_of
 from whytree.errors import InvalidInput
 from whytree.evaluate.checks import checks_of
 from whytree.evaluate.report import Report, report_of
@@ -61,7 +61,7 @@ def revise_model(
     tag = Tag(request.name or inherited.name, inherited.imported and not request.edits)
     if not request.preview:
         return catalog.keep(model, author, request.name, tag)
-    decider = Decider(model)
+    decider = decider_of(model)
     report = report_of(decider).model_copy(update={"imported": tag.imported})
     return Preview(
         **dict(tagged(summarise(decider), tag)), report=report, checks=checks_of(decider)

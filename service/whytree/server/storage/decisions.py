@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, exc, func, select
+from sqlalchemy import Connection, Row, Select, delete, exc, func, select
 
 from whytree.errors import Unavailable
+from whytree.score.explanations import Json
+from whytree.score.phrasebook import stored_explanation
 from whytree.server.storage import search
 from whytree.server.storage.clock import now
 from whytree.server.storage.database import RECORDING, Database
@@ -15,10 +17,11 @@ from whytree.server.storage.search import Filter
 from whytree.server.storage.tables import decisions, explanations, outcomes
 
 _OUTCOMES_A_COMMIT = 2000
+_IDS_A_QUERY = 1000
 
 
 class DecisionRow(NamedTuple):
-    """The table's columns after the id. `inputs`, `recourse` and `warnings` are JSON."""
+    """The table's columns after the id. `inputs`, `recourse`, `warnings` and `parts` are JSON."""
 
     model: str
     alias: str | None
@@ -31,6 +34,7 @@ class DecisionRow(NamedTuple):
     warnings: str | None
     idempotency_key: str | None
     request_hash: str | None
+    parts: str | None = None
 
 
 class StoredDecision(NamedTuple):
@@ -39,14 +43,37 @@ class StoredDecision(NamedTuple):
     body: str  # its explanation's JSON
     at: datetime
 
+    @property
+    def explanation(self) -> Json:
+        return stored_explanation(self.body, self.row.parts)
+
+
+class Counted(NamedTuple):
+    """Decisions with one explanation; and one outcome, if those were asked for."""
+
+    body: str
+    parts: str | None
+    times: int
+    is_adverse: bool | None = None
+
 
 def with_ids(ids: Sequence[str], rows: Iterable[DecisionRow]) -> Iterator[Sequence[object]]:
     return ((id_, *row) for id_, row in zip(ids, rows, strict=True))
 
 
-def _stored(found: Sequence[Any]) -> StoredDecision:
-    id_, *fields, body, position = found
-    return StoredDecision(id_, DecisionRow._make(fields), body, time_of(position))
+def _bodies(connection: Connection, ids: Collection[str]) -> dict[str, str]:
+    """Apart from their records, so that each is read once however many share it."""
+    query = select(explanations.c.id, explanations.c.body)
+    return dict(connection.execute(query.where(explanations.c.id.in_(ids))).all())
+
+
+def _stored(connection: Connection, found: Sequence[Row[Any]]) -> list[StoredDecision]:
+    rows = [DecisionRow._make(each[1:-1]) for each in found]
+    bodies = _bodies(connection, {row.explanation for row in rows}) if rows else {}
+    return [
+        StoredDecision(each[0], row, bodies[row.explanation], time_of(each[-1]))
+        for each, row in zip(found, rows, strict=True)
+    ]
 
 
 class Decisions:
@@ -76,20 +103,19 @@ class Decisions:
         """By (caller, idempotency key)."""
         query = search.SINGLE_RECORDS.where(decisions.c.idempotency_key.in_(keys))
         with self.database.reading() as connection:
-            return {
-                (row.caller, row.idempotency_key): _stored(row) for row in connection.execute(query)
-            }
+            found = _stored(connection, connection.execute(query).all())
+        return {(each.row.caller, each.row.idempotency_key or ""): each for each in found}
 
     def get(self, decision_id: str) -> StoredDecision:
         with self.database.reading() as connection:
-            return _stored(search.find(connection, decision_id))
+            return _stored(connection, [search.find(connection, decision_id)])[0]
 
     def page(
         self, wanted: Filter, limit: int, after: str | None, newest_first: bool = True
     ) -> list[StoredDecision]:
         with self.database.snapshot() as connection:
             self.database.read_in_index_order(connection)
-            return list(map(_stored, search.page(connection, wanted, limit, after, newest_first)))
+            return _stored(connection, search.page(connection, wanted, limit, after, newest_first))
 
     def pages(
         self, wanted: Filter, newest_first: bool, size: int = 1000
@@ -100,34 +126,31 @@ class Decisions:
             yield page
             after = page[-1].id
 
-    def counts(self, wanted: Filter) -> list[tuple[str, int]]:
-        """Each explanation's JSON, with its number of decisions."""
-        explanation = search.matches(wanted).c.explanation
-        counted = select(explanation, func.count().label("times")).group_by(explanation).subquery()
-        query = select(explanations.c.body, counted.c.times).join(
-            counted, counted.c.explanation == explanations.c.id
-        )
-        with self.database.reading() as connection:
-            return [(body, times) for body, times in connection.execute(query)]
+    def counts(self, wanted: Filter) -> Iterator[Counted]:
+        explained_by = search.matches(wanted).c["explanation", "parts"]
+        return self._counted(select(*explained_by, func.count()).group_by(*explained_by))
 
-    def outcome_counts(self, wanted: Filter) -> list[tuple[str, bool, int]]:
-        """By explanation and outcome. A reference counts once, by its last decision."""
+    def outcome_counts(self, wanted: Filter) -> Iterator[Counted]:
+        """A reference counts once, by its last decision."""
         found = search.matches(wanted)
         newest_first = found.c.position.desc(), found.c.id.desc()
         age = func.row_number().over(partition_by=found.c.reference, order_by=newest_first)
         known = (
-            select(found.c.explanation, outcomes.c.adverse, age.label("age"))
+            select(found.c.explanation, found.c.parts, outcomes.c.adverse, age.label("age"))
             .join_from(found, outcomes, outcomes.c.reference == found.c.reference)
             .subquery()
         )
-        query = (
-            select(explanations.c.body, known.c.adverse, func.count())
-            .join_from(known, explanations, explanations.c.id == known.c.explanation)
-            .where(known.c.age == 1)
-            .group_by(explanations.c.id, known.c.adverse)
-        )
+        explained_by = known.c["explanation", "parts"]
+        query = select(*explained_by, func.count(), known.c.adverse).where(known.c.age == 1)
+        return self._counted(query.group_by(*explained_by, known.c.adverse))
+
+    def _counted(self, query: Select[*tuple[Any, ...]]) -> Iterator[Counted]:
         with self.database.reading() as connection:
-            return [(body, adverse, times) for body, adverse, times in connection.execute(query)]
+            rows = connection.execute(query).all()
+            ids, bodies = list({row[0] for row in rows}), dict[str, str]()
+            for start in range(0, len(ids), _IDS_A_QUERY):
+                bodies |= _bodies(connection, ids[start : start + _IDS_A_QUERY])
+        return (Counted(bodies[row[0]], *row[1:]) for row in rows)
 
     def outcomes_of(self, references: Collection[str]) -> dict[str, bool]:
         """Whether each was adverse, for those that have an outcome."""

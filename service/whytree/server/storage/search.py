@@ -28,7 +28,7 @@ from sqlalchemy import (
 
 from whytree.errors import NotFound
 from whytree.server.storage.ids import FIRST_BATCH, PAST_HEX, first_position_at
-from whytree.server.storage.tables import batches, decisions, explanations, reviews
+from whytree.server.storage.tables import batches, decisions, reviews
 
 Bound = TypeVar("Bound", str, ColumnElement[str])
 Condition = ColumnElement[bool]
@@ -109,8 +109,7 @@ class Span(Generic[Bound]):
 
 
 def _records(position: ColumnElement[str]) -> Select[*tuple[Any, ...]]:
-    columns = select(decisions, explanations.c.body, position.label("position"))
-    return columns.join_from(decisions, explanations, explanations.c.id == decisions.c.explanation)
+    return select(decisions, position.label("position"))
 
 
 SINGLE_RECORDS = _records(decisions.c.id)
@@ -166,8 +165,8 @@ def _batches_with_a_match(wanted: Filter) -> Select[*tuple[Any, ...]]:
 
 
 def matches(wanted: Filter) -> Subquery:
-    """In no order: the `id`, `reference`, `explanation` and `position` of each."""
-    found = select(decisions.c.id, decisions.c.reference, decisions.c.explanation)
+    """In no order: the `id`, `reference`, `explanation`, `parts` and `position` of each."""
+    found = select(*decisions.c["id", "reference", "explanation", "parts"])
     period = wanted.period()
     singles = found.add_columns(decisions.c.id.label("position")).where(*wanted.of_rows(period))
     batched = (

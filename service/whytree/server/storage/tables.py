@@ -76,7 +76,7 @@ alias_moves = Table(
     Column("undoes", Integer),  # for a rollback, the number of the move that it undid
     Column("forced", Boolean, nullable=False, server_default=false()),
 )
-# An answer without the applicant's values. Many decisions share one.
+# An answer without the applicant's values, or a scorecard's phrasebook. Many decisions share one.
 explanations = Table("explanations", metadata, Column("id", Id, primary_key=True), _text("body"))
 decisions = Table(
     "decisions",
@@ -93,6 +93,7 @@ decisions = Table(
     _text("warnings", nullable=True),
     _text("idempotency_key", nullable=True),
     _text("request_hash", nullable=True),
+    _text("parts", nullable=True),
     Index("decisions_by_model", "model", "id"),
     Index("decisions_by_decision", "decision", "id"),
     _partial_index("decisions_by_reference", "reference", "id"),

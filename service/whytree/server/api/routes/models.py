@@ -30,6 +30,7 @@ _MEDIA_TYPES = {
     "text": "text/plain",
     "policy": "text/plain",
     "svg": "image/svg+xml",
+    "table": "text/csv",
     "sql": "application/sql",
     "pmml": "application/xml",
 }
