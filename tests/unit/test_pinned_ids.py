@@ -21,9 +21,9 @@ WORDED = {
     "debt_ratio": {"direction": "risk_rises", "blank_means": "no debts"},
 }
 PINNED = {
-    "218513917685c36e1d676f1e": (LOANS, "defaulted", {"max_leaves": 8, "folds": 2}),
-    "2880cced212fcb6ee2e8e988": (BOOK, "bad", {"folds": 0}),
-    "a1d06097b45d52b890ad487b": (
+    "7b4b31ccd0ef3a9f1f5faade": (LOANS, "defaulted", {"max_leaves": 8, "folds": 2}),
+    "9de12787abd83d575a8891ae": (BOOK, "bad", {"folds": 0}),
+    "e3bb1f302fa6f5fcda4b326f": (
         BANDED,
         "bad",
         QUICK | {"holdout": 0.2, "cutoff": 0.4, "refer_from": 0.2},

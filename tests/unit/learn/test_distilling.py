@@ -15,6 +15,7 @@ from whytree.learn.engine.binning import Binned
 from whytree.learn.engine.criteria import make_criterion
 from whytree.learn.problem import Problem
 from whytree.model.features import Column, Feature
+from whytree.model.scale import DEFAULT_SCALE
 from whytree.model.training import Settings
 
 
@@ -90,6 +91,7 @@ def test_the_size_is_that_of_the_true_tree(steps, size):
         criterion=make_criterion("gini", 2, False),
         settings=Settings(method="auto", criterion="gini", thresholds="round", folds=0),
         directions={},
+        scale=DEFAULT_SCALE,
     )
     assert sizes_worth_trying(transfer_set(problem, np.arange(1500), np.arange(0)))[0] == size
 
