@@ -1,10 +1,10 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY service service
 RUN python -m venv /opt/whytree && /opt/whytree/bin/pip install --no-cache-dir -c constraints.txt ".[dask,postgres]"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --system --uid 10001 whytree && install -d -o whytree -m 700 /data
 COPY --from=build /opt/whytree /opt/whytree
 ENV PATH=/opt/whytree/bin:$PATH

@@ -13,10 +13,7 @@ from contextlib import suppress
 from functools import wraps
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+from typing import Any, cast
 
 
 class _Helper:
@@ -47,7 +44,9 @@ def _after_fork() -> None:
 os.register_at_fork(after_in_child=_after_fork)
 
 
-def fork_safe(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def fork_safe[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     @wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         if _helper is None:

@@ -120,7 +120,7 @@ class Model:
         return _plain(evaluate(self._scorer.decider, _source(table), settled))
 
     @fork_safe
-    def compare(self, other: "Model", table: Table, **options: object) -> dict[str, Any]:
+    def compare(self, other: Model, table: Table, **options: object) -> dict[str, Any]:
         """Who gets another decision from `other`, and how they turned out."""
         settled = checked(ComparisonOptions, options)
         return _plain(compare_on_table(self._scorer, other._scorer, _source(table), settled))
@@ -139,7 +139,7 @@ class Model:
     @fork_safe
     def revise(
         self, *, dataset: Table = None, name: str | None = None, **revision: object
-    ) -> "Model":
+    ) -> Model:
         """A new model with another policy or wording; or, with a `dataset`, an edited one."""
         settled, own = checked(Revision, revision), self._provenance
         revised = revise(self._document, settled, None if dataset is None else _source(dataset))

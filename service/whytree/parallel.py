@@ -5,10 +5,6 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 8)
@@ -24,7 +20,7 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its threads
 
 
-def map_threads(
+def map_threads[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], cells: int = THREADED_CELLS
 ) -> list[Result]:
     """`work` on each item, in order. `cells` is the size of the whole job, if it may be small."""

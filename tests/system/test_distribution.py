@@ -19,7 +19,7 @@ def is_part_of(shortened, whole):
     if isinstance(shortened, dict):
         return all(is_part_of(value, whole[key]) for key, value in shortened.items())
     if isinstance(shortened, list):
-        return len(shortened) == len(whole) and all(map(is_part_of, shortened, whole))
+        return len(shortened) == len(whole) and all(map(is_part_of, shortened, whole, strict=True))
     return shortened == whole
 
 

@@ -20,7 +20,7 @@ StoreFolder = Annotated[
 DatabaseUrl = Annotated[str | None, typer.Option(help="A PostgreSQL URL, in place of the folder.")]
 
 
-def _settings(**flags: object) -> "Settings":
+def _settings(**flags: object) -> Settings:
     """Flags go through the environment, which worker processes inherit."""
     from pydantic import ValidationError
 

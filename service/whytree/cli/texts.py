@@ -128,4 +128,7 @@ def _cell(value: float | None, form: str) -> str:
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
+    return [
+        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)])
+        for row in rows
+    ]

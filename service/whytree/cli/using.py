@@ -172,7 +172,7 @@ def _show_model(model: ModelSummary, checks: list[Check], rules: list[str], as_j
         show(model_lines(model, checks, rules))
 
 
-def _policy_lines(client: "whytree.Client", model: ModelSummary) -> list[str]:
+def _policy_lines(client: whytree.Client, model: ModelSummary) -> list[str]:
     """Or the rule of each leaf, for a model that has no policy view."""
     try:
         return client.export(model.id, "policy").splitlines()

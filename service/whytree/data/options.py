@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Collection, Sequence
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -19,8 +19,6 @@ from whytree.errors import InvalidInput
 from whytree.model.features import MAX_LEVELS
 from whytree.model.policy import Wording
 from whytree.model.types import Direction, Frozen, Task, Text
-
-Options = TypeVar("Options", bound=BaseModel)
 
 
 def _as_texts(given: Any) -> Any:
@@ -81,7 +79,7 @@ class FileOptions(Frozen):
         try:
             name = codecs.lookup(encoding or "utf-8").name
             "".encode(name)  # refuses those that make no text
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             name = None
         if name is None or re.search("escape|idna|puny|utf-7", name):
             raise ValueError("it is no known encoding, such as utf-8, cp1251 or shift_jis")
@@ -118,7 +116,7 @@ class OutcomeOptions(FileOptions):
     )
 
 
-def checked(kind: type[Options], given: object) -> Options:
+def checked[Options: BaseModel](kind: type[Options], given: object) -> Options:
     try:
         return kind.model_validate(given)
     except ValidationError as error:

@@ -20,7 +20,7 @@ class LabelledRows:
     weights: Floats | None
     warnings: list[str]
 
-    def take(self, rows: Ints) -> "LabelledRows":
+    def take(self, rows: Ints) -> LabelledRows:
         cells = len(rows) * len(self.columns)
         columns = map_threads(lambda column: column.take(rows), self.columns, cells)
         weights = None if self.weights is None else self.weights[rows]

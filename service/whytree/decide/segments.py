@@ -25,7 +25,7 @@ class Walks:
     ruling: Ints
 
     @classmethod
-    def of(cls, decider: Decider, pieces: Iterable[Values]) -> "Walks":
+    def of(cls, decider: Decider, pieces: Iterable[Values]) -> Walks:
         model, parts = decider.model, []
         for values in pieces:
             cells = decider.router.cells(values)
@@ -39,7 +39,7 @@ class Walks:
             parts.append((stop, worst, ruling))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, rows: Ints | slice) -> "Walks":
+    def take(self, rows: Ints | slice) -> Walks:
         return Walks(self.stop[rows], self.worst_risk[rows], self.ruling[rows])
 
 
@@ -64,7 +64,7 @@ class Segments:
         target: Targets,
         weights: Floats | None = None,
         amounts: Floats | None = None,
-    ) -> "Segments":
+    ) -> Segments:
         worst_rank = np.unique(walks.worst_risk).searchsorted(walks.worst_risk)
         examples, segment = distinct_rows(np.array([walks.stop, worst_rank, walks.ruling]).T)
         cell, shape = 2 * segment + target, (len(examples), 2)
@@ -79,7 +79,7 @@ class Segments:
         return cls(model, design_effect, own.stop, own.worst_risk, own.ruling, rows, counts, sums)
 
     @classmethod
-    def before_rules(cls, model: ModelDocument) -> "Segments":
+    def before_rules(cls, model: ModelDocument) -> Segments:
         """The training rows, as their risks alone decide them."""
         if model.scale:
             stop, rows, counts = _by_score(model)
@@ -91,7 +91,7 @@ class Segments:
         return cls(model, 1.0, stop, zeros, no_rule, rows, counts, counts * 0)
 
     @classmethod
-    def of_model(cls, model: ModelDocument) -> "Segments | None":
+    def of_model(cls, model: ModelDocument) -> Segments | None:
         """None if no rows have been counted under its rules and meanings."""
         if (decided := model.training.decided) is None:
             return None if model.knock_outs or model.guarded_codes else cls.before_rules(model)

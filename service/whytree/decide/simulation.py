@@ -14,7 +14,7 @@ def simulated_applicants(router: Router, count: int) -> Values:
     model, boxes, random = router.model, router.boxes, np.random.default_rng(0)
     leaves = [_drawn_leaves(model, tree, count, random) for tree in model.trees]
     # Only its own tree limits a scorecard's feature.
-    tree_of = {router.asked[tree.start]: at for at, tree in enumerate(model.trees)}
+    tree_of = {int(router.asked[tree.start]): at for at, tree in enumerate(model.trees)}
     columns = []
     for place in range(len(router.features)):
         leaf = leaves[tree_of.get(place, 0)]

@@ -34,7 +34,7 @@ class Tally:
     cutoff: Floats
 
     @classmethod
-    def of(cls, scores: Scores, labels: int, policy: Policy | None = None) -> "Tally":
+    def of(cls, scores: Scores, labels: int, policy: Policy | None = None) -> Tally:
         groups = scores.groups
         tally = cls(
             np.array([group.probabilities for group in groups]).reshape(-1, labels),
@@ -48,7 +48,7 @@ class Tally:
         return tally.under(policy.cutoff).merged()
 
     @classmethod
-    def of_counts(cls, probabilities: Floats, counts: Floats) -> "Tally":
+    def of_counts(cls, probabilities: Floats, counts: Floats) -> Tally:
         """Each group is predicted its likeliest label."""
         return cls(probabilities, probabilities.argmax(axis=1), counts, *np.zeros((2, len(counts))))
 
@@ -60,7 +60,7 @@ class Tally:
         target: Targets,
         weights: Floats,
         worst_risk: Floats | None = None,
-    ) -> "Tally":
+    ) -> Tally:
         """From each row's group, true label and worst risk."""
         if worst_risk is not None:  # a group is parted where its rows differ in that
             distinct, place = np.unique(worst_risk, return_inverse=True)
@@ -75,7 +75,7 @@ class Tally:
         return replace(tally, worst_risk=worst_risk * (worst_risk > probabilities[:, -1]))
 
     @classmethod
-    def of_segments(cls, segments: Segments) -> "Tally":
+    def of_segments(cls, segments: Segments) -> Tally:
         """Those that have a risk. A decline, by a rule too, predicts the adverse label."""
         kept = segments.is_scored
         tally = cls.of_counts(segments.shares[kept], segments.counts[kept])
@@ -83,7 +83,7 @@ class Tally:
         return replace(tally, predicted=predicted, worst_risk=segments.worst_risk[kept])
 
     @classmethod
-    def joined(cls, tallies: Sequence["Tally"]) -> "Tally":
+    def joined(cls, tallies: Sequence[Tally]) -> Tally:
         by_field = ([getattr(tally, each.name) for tally in tallies] for each in fields(cls))
         return cls(*map(np.concatenate, by_field))
 
@@ -92,7 +92,7 @@ class Tally:
         """Each group's own, and its worst."""
         return self.probabilities[:, 1], np.maximum(self.probabilities[:, 1], self.worst_risk)
 
-    def under(self, cutoff: float, remember: bool = False) -> "Tally":
+    def under(self, cutoff: float, remember: bool = False) -> Tally:
         """With a decline as the prediction of the adverse label."""
         predicted = (decide(*self.risks, cutoff) == DECLINED).astype(np.intp)
         return replace(self, predicted=predicted, cutoff=np.full(len(predicted), cutoff * remember))
@@ -101,7 +101,7 @@ class Tally:
         cutoff = np.where(self.cutoff > 0, self.cutoff, policy.cutoff)
         return decide(*self.risks, cutoff, policy.refer_from)
 
-    def merged(self) -> "Tally":
+    def merged(self) -> Tally:
         """With groups that are alike joined, and without empty ones."""
         columns = [self.probabilities, self.predicted, self.worst_risk, self.cutoff]
         keys, place = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
@@ -175,7 +175,7 @@ class Tally:
         separations = [each for label in judged if (each := self.separation(label))]
         brier = counts.sum(axis=1) @ (1 + (shares**2).sum(axis=1)) - 2 * (counts * shares).sum()
         return {
-            "accuracy": ratio(matrix.trace(), weight),
+            "accuracy": ratio(matrix.diagonal().sum(), weight),
             "precision": _mean([ratio(matrix[at, at], matrix[:, at].sum()) for at in judged]),
             "recall": _mean([ratio(matrix[at, at], matrix[at].sum()) for at in judged]),
             "auc": _mean([auc for auc, _ in separations]),

@@ -31,7 +31,7 @@ def points_table(router: Router) -> list[PointsLine]:
         node, name, condition = model.nodes[leaf], None, "everyone"
         if way := router.way_to(leaf):
             region = reduce(and_, (regions.answers(at)[not said_yes] for at, said_yes in way))
-            place = router.asked[way[0][0]]
+            place = int(router.asked[way[0][0]])
             name = router.features[place].name
             condition = regions.condition(region, place, may_deny=False)
         lines.append(
@@ -53,6 +53,6 @@ def _in_reading_order(router: Router, tree: range) -> list[int]:
     nodes, leaves = router.model.nodes, [at for at in tree if router.is_leaf[at]]
     if len(leaves) == 1:
         return leaves
-    has_amounts = router.boxes.has_amounts(np.array(leaves), router.asked[tree.start])
+    has_amounts = router.boxes.has_amounts(np.array(leaves), int(router.asked[tree.start]))
     others = sorted(compress(leaves, ~has_amounts), key=lambda at: -(nodes[at].points or 0))
     return [*compress(leaves, has_amounts), *others]

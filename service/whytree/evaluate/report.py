@@ -224,7 +224,8 @@ def _performance(model: ModelDocument, scores: Scores) -> Performance:
             knows_referrals = not model.training.meanings_revised
             performance.cutoffs = with_scores(_cutoffs(tally, policy, knows_referrals), model)
             weights = np.bincount(tally.decisions(policy), tally.counts.sum(axis=1), len(DECISIONS))
-            shares = dict(zip(DECISIONS, (weights / weights.sum()).tolist(), strict=True))
+            parts = (weights / weights.sum()).tolist()
+            shares: dict[str, float] = dict(zip(DECISIONS, parts, strict=True))
             performance.decisions = shares if knows_referrals else None
     return performance
 

@@ -69,7 +69,7 @@ def size_curves(
             )
         )
 
-    depths = np.arange(tree.depth.max() + 1.0)
+    depths = np.arange(tree.depth.max() + 1, dtype=float)
     alphas = np.unique(pruning_alphas(tree))
     # A fold's tree is pruned in the middle of the range of alphas that gives this size.
     probes = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)

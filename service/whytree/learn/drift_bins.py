@@ -12,7 +12,7 @@ _QUANTILES = 10
 
 
 def frozen_bins(data: Binned, at: int, feature: Feature) -> Bins:
-    place, levels = data.places[at], len(feature.levels)
+    place, levels = int(data.places[at]), len(feature.levels)
     if feature.order:
         codes = as_read(feature, data.column(at, slice(None))).levels
         assert codes is not None

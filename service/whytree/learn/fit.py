@@ -124,7 +124,7 @@ def _depends_on_row_order(training: TrainingData, settings: Settings) -> bool:
 def _problem(training: TrainingData, settings: Settings, scale: Scale) -> Problem:
     rows, labels = training.rows, len(training.labels)
     return Problem(
-        data=Binned(list(map(as_learned, training.features, rows.columns))),
+        data=Binned(list(map(as_learned, training.features, rows.columns, strict=True))),
         features=training.features,
         target=rows.target,
         weights=rows.weights,
@@ -214,9 +214,12 @@ def _hold_out(training: TrainingData, share: float) -> tuple[TrainingData, Label
         raise InvalidInput(
             "one_label", "The rows left after `holdout` have only one label. Hold out fewer."
         )
-    seen = list(map(Feature.as_seen_in, training.features, rows.columns))
+    seen = list(map(Feature.as_seen_in, training.features, rows.columns, strict=True))
     rows, held_out = (
-        replace(part, columns=list(map(Column.recoded, part.columns, training.features, seen)))
+        replace(
+            part,
+            columns=list(map(Column.recoded, part.columns, training.features, seen, strict=True)),
+        )
         for part in (rows, held_out)
     )
     return replace(training, features=seen, rows=rows), held_out

@@ -31,9 +31,9 @@ class Boxes:
         levels_of_children: tuple[Sequence[LevelSet], Sequence[LevelSet]],
         is_number: Bools,
         slots: Ints,
-    ) -> "Boxes":
+    ) -> Boxes:
         """The first four are by node, and the last two by feature. There may be several roots."""
-        nodes, kind = len(asked), array_type(slots.max(initial=0))
+        nodes, kind = len(asked), array_type(int(slots.max(initial=0)))
         low = np.full((nodes, len(is_number)), -np.inf)
         high = np.tile(np.where(is_number, np.inf, -np.inf), (nodes, 1))
         everything = [LevelSet.of_slots(np.ones(count, bool)) for count in slots]
@@ -55,8 +55,9 @@ class Boxes:
             parents = both[is_split[both]]
         return cls(*children, asked, low, high, levels)
 
-    def has_amounts(self, node: Ints, feature: Ints) -> Bools:
-        return self.low[node, feature] < self.high[node, feature]
+    def has_amounts(self, node: Ints, feature: Ints | int) -> Bools:
+        is_open: Bools = self.low[node, feature] < self.high[node, feature]
+        return is_open
 
     def neighbours(self, across: Bools) -> tuple[Ints, Ints, Ints]:
         """The pairs of leaves that an applicant moves between by changing one feature alone.

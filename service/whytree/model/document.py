@@ -53,10 +53,10 @@ class ModelDocument(Frozen):
     def fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ModelDocument.model_fields}
 
-    def with_fields(self, **changes: object) -> "ModelDocument":
+    def with_fields(self, **changes: object) -> ModelDocument:
         return ModelDocument(**self.fields | changes)
 
-    def draft(self, **changes: Any) -> "ModelDocument":
+    def draft(self, **changes: Any) -> ModelDocument:
         """Unchecked, for a step on the way to `with_fields`."""
         return ModelDocument.model_construct(**self.fields | changes)
 
@@ -111,7 +111,7 @@ class ModelDocument(Frozen):
         """The nodes of each."""
         children = {child for node in self.nodes for child in (node.yes, node.no)}
         roots = [index for index in range(len(self.nodes)) if index not in children]
-        return tuple(map(range, roots, [*roots[1:], len(self.nodes)]))
+        return tuple(map(range, roots, [*roots[1:], len(self.nodes)], strict=True))
 
     @cached_property
     def stops(self) -> Stops:

@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from whytree.model.document import ModelDocument
 
 
-def faults_of(model: "ModelDocument") -> Iterator[str]:
+def faults_of(model: ModelDocument) -> Iterator[str]:
     yield from _header_faults(model)
     yield from _node_faults(model)
     yield from _scorecard_faults(model)
     yield from _policy_faults(model)
 
 
-def _header_faults(model: "ModelDocument") -> Iterator[str]:
+def _header_faults(model: ModelDocument) -> Iterator[str]:
     count = len(model.labels)
     fits = {"decision": count == 2, "classification": count >= 2, "regression": count == 0}
     if not fits[model.task] or len(set(model.labels)) < count:
@@ -51,7 +51,7 @@ def _header_faults(model: "ModelDocument") -> Iterator[str]:
             yield f"the bins of {name!r} do not fit a feature"
 
 
-def _node_faults(model: "ModelDocument") -> Iterator[str]:
+def _node_faults(model: ModelDocument) -> Iterator[str]:
     levels = {feature.name: set(feature.levels) for feature in model.features}
     waiting: list[tuple[int | None, int]] = [(0, 0)]
     for index, node in enumerate(model.nodes):
@@ -82,7 +82,7 @@ def _node_faults(model: "ModelDocument") -> Iterator[str]:
         yield "a question leads to no node"
 
 
-def _policy_faults(model: "ModelDocument") -> Iterator[str]:
+def _policy_faults(model: ModelDocument) -> Iterator[str]:
     if model.policy is None:
         return
     if model.policy.refers_unstated and len(model.leaves) > MAX_AUTO_LEAVES:
@@ -101,7 +101,7 @@ def _policy_faults(model: "ModelDocument") -> Iterator[str]:
             yield f"a knock-out rule compares the category {rule.feature!r} as an amount"
 
 
-def _scorecard_faults(model: "ModelDocument") -> Iterator[str]:
+def _scorecard_faults(model: ModelDocument) -> Iterator[str]:
     is_scorecard = model.scale is not None
     marks = model.format_version == 2, model.training.settings.method == "scorecard"
     if any(mark != is_scorecard for mark in marks):

@@ -85,7 +85,7 @@ class Feature(Frozen):
         text = self.special.get(level, level)
         return f'"{text}"' if text.casefold() == "missing" or "," in text else text
 
-    def as_seen_in(self, column: "Column") -> "Feature":
+    def as_seen_in(self, column: Column) -> Feature:
         """With only the levels that these rows have, and with their range."""
         facts: dict[str, object] = {"levels": (), "blanks": False}
         if column.levels is not None:
@@ -104,7 +104,7 @@ class Feature(Frozen):
                 facts |= {"minimum": None, "maximum": None}
         return self.model_copy(update=facts)
 
-    def can_judge(self, column: "Column") -> Bools:
+    def can_judge(self, column: Column) -> Bools:
         """By row, whether training saw such a value."""
         if column.levels is None:
             return np.ones(len(column), bool)
@@ -164,13 +164,13 @@ class Column:
         assert values is not None
         return len(values)
 
-    def take(self, rows: Ints | slice) -> "Column":
+    def take(self, rows: Ints | slice) -> Column:
         return Column(
             None if self.amounts is None else self.amounts[rows],
             None if self.levels is None else self.levels[rows],
         )
 
-    def recoded(self, old: Feature, new: Feature) -> "Column":
+    def recoded(self, old: Feature, new: Feature) -> Column:
         """With the level codes of `new`. A level that it lacks becomes `UNSEEN`."""
         if self.levels is None or old.levels == new.levels:
             return self

@@ -43,7 +43,7 @@ class Values:
     levels: NDArray[np.int16]
 
     @classmethod
-    def of(cls, columns: Sequence[Column], count: int) -> "Values":
+    def of(cls, columns: Sequence[Column], count: int) -> Values:
         shape = (len(columns), count)
         values = cls(np.full(shape, np.nan), np.full(shape, AMOUNT, np.int16))
         for place, column in enumerate(columns):
@@ -54,12 +54,12 @@ class Values:
         return values
 
     @classmethod
-    def pieces(cls, columns: Sequence[Column], count: int) -> Iterator["Values"]:
+    def pieces(cls, columns: Sequence[Column], count: int) -> Iterator[Values]:
         for start in range(0, max(count, 1), PIECE_ROWS):
             part = slice(start, min(start + PIECE_ROWS, count))
             yield cls.of([column.take(part) for column in columns], part.stop - start)
 
-    def take(self, rows: Ints) -> "Values":
+    def take(self, rows: Ints) -> Values:
         return Values(self.amounts.take(rows, axis=1), self.levels.take(rows, axis=1))
 
 
@@ -198,7 +198,8 @@ class Router:
     def _step(self, node: Ints, cell: Ints) -> Ints:
         level_or_amounts = np.minimum(cell, self._last_level.take(node))
         is_not_below = cell >= self._cut.take(node)
-        return self._exits.take(self._first_exit.take(node) + level_or_amounts + is_not_below)
+        exit_: Ints = self._first_exit.take(node) + level_or_amounts + is_not_below
+        return self._exits.take(exit_)
 
     @cached_property
     def parents(self) -> list[int]:

@@ -21,12 +21,12 @@ class Stops:
     scores: range = range(0)  # a scorecard's, by scored stop
 
     @classmethod
-    def of_tree(cls, nodes: Sequence[Node]) -> "Stops":
+    def of_tree(cls, nodes: Sequence[Node]) -> Stops:
         values = np.array([node.value for node in nodes])
         return cls(values, np.array([node.question is None for node in nodes]))
 
     @classmethod
-    def of_scorecard(cls, nodes: Sequence[Node], trees: Sequence[range], scale: Scale) -> "Stops":
+    def of_scorecard(cls, nodes: Sequence[Node], trees: Sequence[range], scale: Scale) -> Stops:
         points = [[each for at in tree if (each := nodes[at].points) is not None] for tree in trees]
         scores = range(sum(map(min, points)), sum(map(max, points)) + 1)
         risks = np.append(scale.risks(np.array(scores)), nodes[0].value[1])

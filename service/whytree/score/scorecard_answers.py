@@ -100,7 +100,7 @@ class ScorecardExplainer:
     def distinct(self, keys: Ints) -> tuple[Ints, Ints]:
         return keys, np.arange(len(keys))
 
-    def explanation(self, key: Key) -> "ScorecardExplanation":
+    def explanation(self, key: Key) -> ScorecardExplanation:
         return ScorecardExplanation(self, key)
 
     def results(self, keys: Ints) -> pl.DataFrame:

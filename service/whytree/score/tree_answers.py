@@ -51,7 +51,7 @@ class TreeExplainer:
         examples, which = distinct_rows(keys)
         return keys[examples], which
 
-    def explanation(self, key: Key) -> "TreeExplanation":
+    def explanation(self, key: Key) -> TreeExplanation:
         return self._cached(key)
 
     def results(self, keys: Ints) -> pl.DataFrame:

@@ -87,7 +87,9 @@ def compare_on_table(
     outcomes = outcomes_if_known(first.table, one.model, options)
     references = [None] * count if first.references is None else first.references
     columns = _explanations(first), _explanations(second), outcomes.position.tolist(), references
-    return comparison(one, other, map(Pair, *columns), first.table.notes + outcomes.warnings)
+    return comparison(
+        one, other, map(Pair, *columns, strict=True), first.table.notes + outcomes.warnings
+    )
 
 
 def comparison(

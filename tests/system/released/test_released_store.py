@@ -36,7 +36,7 @@ def still_holds(then, now):
     if isinstance(then, dict):
         return all(key in now and still_holds(value, now[key]) for key, value in then.items())
     if isinstance(then, list):
-        return len(then) == len(now) and all(map(still_holds, then, now))
+        return len(then) == len(now) and all(map(still_holds, then, now, strict=True))
     return then == now
 
 

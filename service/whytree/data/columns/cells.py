@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,7 +12,6 @@ from whytree.data.columns.amounts import MARKS, Mark
 from whytree.model.spelling import tidy
 from whytree.model.types import Bools, Floats, Ints
 
-Entry = TypeVar("Entry", bound=np.generic)
 _PROBE_ROWS = 4000
 _PIECE_ROWS = 1 << 16
 
@@ -47,7 +45,7 @@ class Cells:
         parts = [np.bincount(self._index[at], minlength=len(self.entries)) for at in self._pieces]
         return np.asarray(np.sum(parts, axis=0))
 
-    def by_row(self, by_entry: NDArray[Entry]) -> NDArray[Entry]:
+    def by_row[Entry: np.generic](self, by_entry: NDArray[Entry]) -> NDArray[Entry]:
         if self._index is None:
             return by_entry
         # NumPy widens the index first, which in pieces stays in the cache.

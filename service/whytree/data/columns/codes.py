@@ -116,7 +116,7 @@ def _apart_at_the_top(values: Floats, rows: Ints) -> int:
     """How many of the highest values are codes, such as 96 and 98 above counts that end at 13."""
     for count in range(min(_MOST_CODES_AT_AN_END, len(values) - 3), 0, -1):
         codes, rest = values[-count:], values[:-count]
-        if codes[0] < 9 or not _recur(rows[-count:], rows.sum()):
+        if codes[0] < 9 or not _recur(rows[-count:], int(rows.sum())):
             continue
         gap, steps = codes[0] - rest[-1], np.diff(rest)
         if all(map(_is_filler, codes)):
@@ -137,7 +137,7 @@ def _negative_codes(values: Floats, rows: Ints) -> int:
     codes, rest = values[:count], values[count:]
     if not 0 < count <= _MOST_CODES_AT_AN_END or len(rest) < 2 or (codes % 1).any():
         return 0
-    if not _recur(rows[:count], rows.sum()):
+    if not _recur(rows[:count], int(rows.sum())):
         return 0
     is_small_or_filler = all(code >= -9 or _is_filler(code) for code in codes)
     if not is_small_or_filler:

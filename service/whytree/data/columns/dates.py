@@ -162,6 +162,6 @@ def _numbers_as_dates(texts: list[str]) -> tuple[list[str], list[str]]:
 def _seconds(text: str, form: str | None) -> float:
     try:
         moment = datetime.fromisoformat(text) if form is None else datetime.strptime(text, form)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return np.nan
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

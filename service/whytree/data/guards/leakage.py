@@ -79,7 +79,7 @@ def _groupings(column: Column, target: Targets, labels: int) -> list[Ints]:
     if labels == 2 and len(gaps := np.flatnonzero(amounts[1:] > amounts[:-1])):
         lead = (2 * target[order].astype(np.intp) - 1).cumsum()
         edge_sets.append(amounts[gaps[np.abs(2 * lead[gaps] - lead[-1]).argmax()] + 1, None])
-    groupings = []
+    groupings: list[Ints] = []
     for edges in edge_sets:
         group = levels + len(edges)
         group[order] = edges.searchsorted(amounts, "right")

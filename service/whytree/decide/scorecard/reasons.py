@@ -85,7 +85,8 @@ class Reasoner:
         # Points that were lost are no reason for someone whom only a rule declines.
         is_needed[:MOST_REASONS] |= score < self.passing
         listed = (is_needed | must_change) & self._can_be_listed.take(ranked)
-        return self.reason.take(packed(ranked, listed)).T
+        reasons: Ints = self.reason.take(packed(ranked, listed))
+        return reasons.T
 
     def possible(self) -> list[int]:
         """For values that training saw."""

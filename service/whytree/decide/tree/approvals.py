@@ -47,7 +47,7 @@ class ApprovedBoxes:
             self.past[:, place] = start + lows.searchsorted(self.high[:, place])
 
     @classmethod
-    def of_leaves(cls, router: Router, leaves: Ints, keep_empty: bool = False) -> "ApprovedBoxes":
+    def of_leaves(cls, router: Router, leaves: Ints, keep_empty: bool = False) -> ApprovedBoxes:
         boxes = router.boxes
         return cls(router, boxes.low[leaves], boxes.high[leaves], boxes.levels[leaves], keep_empty)
 
@@ -110,7 +110,7 @@ class Approvals:
         # A subset is never the larger number, so the least remaining mask is always minimal. Of
         # 110, 011 and 010, take 010 and strike out all that hold it; here that leaves none.
         remaining, rows = needed.copy(), np.arange(needed.shape[1])
-        least = remaining.min(axis=0)
+        least: Ints = remaining.min(axis=0)
         least = least * (least != self.impossible)
         sets, minimal = [least], np.zeros(needed.shape, bool)
         found = minimal
@@ -119,7 +119,7 @@ class Approvals:
             holds_least = (remaining & least) == least
             remaining |= holds_least * self.impossible
             least = remaining.min(axis=0)
-            is_open = least != self.impossible
+            is_open = np.asarray(least != self.impossible)
             if (still := np.count_nonzero(is_open)) == 0:
                 break
             sets.append(sets[0].copy())

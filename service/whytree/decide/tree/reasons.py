@@ -71,7 +71,7 @@ class Reasoner:
         approvals, count = self.approvals, cells.shape[1]
         ranked, bits = self._ranked(cells)
         fixes = Fixes(cells[0, :0], cells[0, :0], approvals.bits[:0])
-        kept = np.zeros(count, approvals.bits.dtype)
+        kept = np.zeros_like(approvals.bits, shape=count)
         if len(approvals.boxes):
             needed = approvals.changes_needed(cells)
             sets, minimal = approvals.minimal_sets(needed)

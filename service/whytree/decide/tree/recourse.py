@@ -37,7 +37,7 @@ class Recourse:
             self._spread[place] = spread_of(feature, model.training.bins.get(feature.name))
             ends = cache(Amounts(feature, self._spread[place]).ends)
             bounds = boxes.low[:, place].tolist(), boxes.high[:, place].tolist()
-            offered = np.array(list(map(ends, *bounds))).reshape(-1, 2)
+            offered = np.array(list(map(ends, *bounds, strict=True))).reshape(-1, 2)
             self._up[:, place], self._down[:, place] = offered.T
 
     def offers(self, values: Values, fixes: Fixes) -> list[list[Changes]]:

@@ -24,8 +24,8 @@ class Fork(NamedTuple):
     place: int  # of its feature
     says_yes: int  # the region that does
     says_no: int
-    yes: "Tree"
-    no: "Tree"
+    yes: Tree
+    no: Tree
     leaves: int
 
 

@@ -24,7 +24,7 @@ class Prior:
     mean: Floats  # the teacher's, over real and invented rows
     rows: float  # how many real rows it counts as
 
-    def of(self, nodes: Bools) -> "Prior":
+    def of(self, nodes: Bools) -> Prior:
         return Prior(self.mean[nodes], self.rows)
 
     def updated(self, observed: Floats, rows: Floats) -> Floats:
@@ -42,7 +42,7 @@ class CandidateTree:
     weight: Floats  # of all its rows, real and invented
     prior: Prior
 
-    def cut(self, keep_split: Bools) -> "CandidateTree":
+    def cut(self, keep_split: Bools) -> CandidateTree:
         alive = self.tree.survivors(keep_split)
         rows, observed = self.real_rows[alive], self.observed[alive]
         tree, weight = self.tree.cut(keep_split), self.weight[alive]

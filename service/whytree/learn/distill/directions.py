@@ -87,4 +87,5 @@ def _joint_scores(terms: Floats, residual: Floats, weights: Floats) -> Floats:
     inverse = np.linalg.inv(gram + np.diag(0.01 * gram.diagonal() + 1e-9))
     slopes = inverse @ (terms @ (weights * residual))
     noise = max(np.average((residual - slopes @ terms) ** 2, weights=weights), 1e-3)
-    return slopes / np.sqrt(noise * inverse.diagonal())
+    strengths: Floats = slopes / np.sqrt(noise * inverse.diagonal())
+    return strengths

@@ -205,7 +205,8 @@ def _gains_in_order(leaves: _Leaves, questions: Questions, leaf: Ints) -> Floats
     fits_rows = questions.ceiling >= _greatest(floor, safer)
     fits_rows &= questions.floor <= -_greatest(-ceiling, riskier)
     agrees = questions.direction * leaves.directions[feature] >= 0
-    return np.where(fits_rows.all(axis=0) & agrees, gain, 0)
+    allowed_gain: Floats = np.where(fits_rows.all(axis=0) & agrees, gain, 0)
+    return allowed_gain
 
 
 def _greatest(by_leaf: Floats, among: Bools) -> Floats:

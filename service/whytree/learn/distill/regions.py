@@ -41,11 +41,11 @@ class Questions:
     floor: Floats  # the least and the greatest risk that a side's real rows allow
     ceiling: Floats
 
-    def take(self, at: Ints) -> "Questions":
+    def take(self, at: Ints) -> Questions:
         return Questions(*(getattr(self, each.name)[..., at] for each in fields(self)))
 
     @staticmethod
-    def joined(parts: list["Questions"]) -> "Questions":
+    def joined(parts: list[Questions]) -> Questions:
         by_field = ([getattr(part, each.name) for part in parts] for each in fields(Questions))
         return Questions(*(np.concatenate(arrays, axis=-1) for arrays in by_field))
 
@@ -57,7 +57,7 @@ class Region:
     depth: int
     histogram: Floats  # (sums, features, slots)
     questions: Questions
-    children: dict[int, tuple["Region", "Region"]] = field(default_factory=dict)  # by question
+    children: dict[int, tuple[Region, Region]] = field(default_factory=dict)  # by question
 
     @cached_property
     def sums(self) -> Floats:
@@ -79,7 +79,7 @@ class Splitter:
         risk, is_real = transfer.teachers[-1, rows, 1], rows < transfer.real
         weight, adverse = transfer.weights_of(rows), np.resize(transfer.target, len(rows))
         real_weight = weight * is_real
-        addends = [
+        addends: list[Floats | Bools] = [
             np.ones(len(rows)),
             weight,
             weight * stretched(risk),
@@ -160,7 +160,7 @@ class Splitter:
         mean = total[TARGET] / total[WEIGHT]
         step_count = FEW_VALUES if direction else 0
         step_slots = np.arange(step_count)[:: direction or 1]
-        level_count = transfer.data.level_counts[self.features[places]].max()
+        level_count = int(transfer.data.level_counts[self.features[places]].max())
         level_slots = np.arange(step_count, min(step_count + level_count, SLOTS))
         by_slot = histogram[:, places]
         steps, levels = by_slot[..., step_slots], by_slot[..., level_slots]

@@ -101,7 +101,7 @@ def power_of_two(at_least: float) -> int:
     return 1 << max(int(np.ceil(at_least)) - 1, 0).bit_length()
 
 
-def _shapes(coders: Sequence["_BinCoder"]) -> list[tuple[int | None, int]]:
+def _shapes(coders: Sequence[_BinCoder]) -> list[tuple[int | None, int]]:
     """Each column's fixed bins and level slots, rounded up so that columns share blocks."""
     most = max((coder.distinct for coder in coders if coder.distinct <= FEW_VALUES), default=1)
     shapes = []

@@ -19,13 +19,11 @@ class Sample:
     weights: Floats | None = None
 
     @classmethod
-    def whole(cls, target: Targets, weights: Floats | None = None) -> "Sample":
+    def whole(cls, target: Targets, weights: Floats | None = None) -> Sample:
         return cls(slice(0, len(target)), np.zeros(len(target), np.intp), target, weights)
 
     @classmethod
-    def for_trees(
-        cls, row_sets: Sequence[Ints], target: Targets, weights: Floats | None
-    ) -> "Sample":
+    def for_trees(cls, row_sets: Sequence[Ints], target: Targets, weights: Floats | None) -> Sample:
         """One tree for each set of rows."""
         rows = np.concatenate(row_sets)
         tree = np.repeat(np.arange(len(row_sets)), [len(each) for each in row_sets])
@@ -40,7 +38,7 @@ class Sample:
             return np.arange(self.rows.start, self.rows.stop)
         return self.rows
 
-    def take(self, at: Ints | slice) -> "Sample":
+    def take(self, at: Ints | slice) -> Sample:
         rows: Ints | slice
         if not isinstance(self.rows, slice):
             rows = self.rows[at]
@@ -51,14 +49,14 @@ class Sample:
         weights = None if self.weights is None else self.weights[at]
         return Sample(rows, self.node[at], self.target[at], weights)
 
-    def moved(self, node: Ints) -> "Sample":
+    def moved(self, node: Ints) -> Sample:
         return Sample(self.rows, node, self.target, self.weights)
 
-    def pieces(self, size: int) -> list["Sample"]:
+    def pieces(self, size: int) -> list[Sample]:
         return [self.take(slice(start, start + size)) for start in range(0, len(self), size)]
 
     @staticmethod
-    def joined(samples: list["Sample"]) -> "Sample":
+    def joined(samples: list[Sample]) -> Sample:
         if len(samples) == 1:
             return samples[0]
         weights = [sample.weights for sample in samples if sample.weights is not None]

@@ -132,7 +132,7 @@ class BlockSearch:
         node, column, low, option, high, gain = map(np.concatenate, zip(*cuts, strict=True))
         best = first_best(node, gain, self.search.tolerance, (column, low, option))
         node, column = node[best], column[best]
-        sides = np.zeros((len(best), 0), np.int8)
+        sides: Ints = np.zeros((len(best), 0), np.int8)
         if self.options is not None:
             sides = np.where(self.options.goes_left(column, node, option[best]), LEFT, RIGHT)
             sides[~self.options.present[column, node]] = ABSENT

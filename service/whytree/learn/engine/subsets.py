@@ -43,7 +43,8 @@ class LevelOptions:
         if self._subsets is not None:
             return self._subsets[option]
         ordering, taken = np.divmod(option, self._orders.shape[-1] + 1)
-        return self._orders[column, node, ordering].argsort() < taken[:, None]
+        is_taken: Bools = self._orders[column, node, ordering].argsort() < taken[:, None]
+        return is_taken
 
 
 def option_count(slots: int, criterion: Criterion, beside_amounts: bool, thorough: bool) -> int:

@@ -88,12 +88,12 @@ class NodeArrays:
             alive[nodes] = (alive & keep_split)[self.parent[nodes]]
         return alive
 
-    def cut(self, keep_split: Bools, tree: int | None = None) -> "NodeArrays":
+    def cut(self, keep_split: Bools, tree: int | None = None) -> NodeArrays:
         """Without the splits that are not kept, and if one is named, without the other trees."""
         left = np.where(keep_split, self.left, -1)
         return replace(self, left=left)._with_only(self.survivors(keep_split, tree))
 
-    def without_leaf(self, leaf: int) -> tuple["NodeArrays", Bools]:
+    def without_leaf(self, leaf: int) -> tuple[NodeArrays, Bools]:
         """Its parent's question goes, and its sibling's moves up. Also gives the nodes that stay.
 
         The nodes' counts are not brought up to date.
@@ -115,7 +115,7 @@ class NodeArrays:
         stays = self.parent != parent
         return moved_up._with_only(stays), stays
 
-    def _with_only(self, alive: Bools) -> "NodeArrays":
+    def _with_only(self, alive: Bools) -> NodeArrays:
         place = alive.cumsum() - 1
         kept = NodeArrays(*(getattr(self, field.name)[alive] for field in fields(self)))
         return replace(
@@ -136,7 +136,7 @@ class NodeArrays:
             children, self.feature, self.threshold, (left, right), data.is_number, slots
         )
 
-    def only(self, tree: int) -> "NodeArrays":
+    def only(self, tree: int) -> NodeArrays:
         return self.cut(self.is_split, tree)
 
     def leaves(self, data: Binned, rows: Ints, tree: Ints | int = 0) -> Ints:

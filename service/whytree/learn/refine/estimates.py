@@ -24,7 +24,8 @@ def settled(
             pairs = ordered_pairs(tree, problem.data, directions)
             limits = RiskLimits(tree.value[:, 1], tree.rows, pairs)
             if len(conflicted := limits.conflicted):
-                tree, stays = tree.without_leaf(conflicted[tree.rows[conflicted].argmin()])
+                smallest = int(conflicted[tree.rows[conflicted].argmin()])
+                tree, stays = tree.without_leaf(smallest)
                 tree, prior = refitted(tree, problem, rows), prior.of(stays)
                 continue
             risks = limits.nearest(estimate[:, 1], tree.weight)

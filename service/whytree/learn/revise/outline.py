@@ -34,7 +34,7 @@ class Outline:
             self.ends[at] = self.ends[self.ends[at + 1]] if entries[at].question else at + 1
 
     @classmethod
-    def of(cls, nodes: Sequence[Node]) -> "Outline":
+    def of(cls, nodes: Sequence[Node]) -> Outline:
         return cls([Entry(node.question, number) for number, node in enumerate(nodes)])
 
     def children(self, at: int) -> tuple[int, int] | tuple[None, None]:
@@ -43,10 +43,10 @@ class Outline:
     def below(self, at: int) -> list[Entry]:
         return self.entries[at + 1 : self.ends[at]]
 
-    def with_subtree(self, at: int, entries: Sequence[Entry]) -> "Outline":
+    def with_subtree(self, at: int, entries: Sequence[Entry]) -> Outline:
         return Outline([*self.entries[:at], *entries, *self.entries[self.ends[at] :]])
 
-    def with_only(self, leaves: Bools) -> "Outline":
+    def with_only(self, leaves: Bools) -> Outline:
         """A question goes where one of its sides has none of these leaves."""
         before = np.append(0, leaves.cumsum())
         has_one = before[self.ends] > before[:-1]

@@ -1,7 +1,6 @@
 """A model with other rules, wording and meanings."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -14,8 +13,6 @@ from whytree.model.features import Feature
 from whytree.model.policy import Policy, Wording
 from whytree.model.spelling import level_codes, text_key
 from whytree.model.training import Training
-
-Item = TypeVar("Item")
 
 
 def with_revised_policy(
@@ -92,7 +89,7 @@ def _with_meanings(
     )
 
 
-def _by_level(feature: Feature, by_value: Mapping[str, Item]) -> dict[str, Item]:
+def _by_level[Item](feature: Feature, by_value: Mapping[str, Item]) -> dict[str, Item]:
     """With the keys spelled as the feature spells its levels."""
     levels, codes = feature.levels, level_codes(feature.levels)
     if unknown := [value for value in by_value if text_key(value) not in codes]:

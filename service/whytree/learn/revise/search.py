@@ -155,5 +155,5 @@ def _on_round_steps(amounts: Floats) -> Floats:
     if not len(ordered):
         return amounts
     quantiles = np.unique(ordered[(_QUANTILES * (len(ordered) - 1)).astype(np.intp)]).tolist()
-    steps = np.array([quantiles[0], *map(roundest, quantiles[:-1], quantiles[1:])])
+    steps = np.array([quantiles[0], *map(roundest, quantiles[:-1], quantiles[1:], strict=True)])
     return np.where(amounts == amounts, steps[steps.searchsorted(amounts, "right") - 1], np.nan)

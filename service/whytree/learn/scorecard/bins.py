@@ -38,12 +38,12 @@ class Characteristic:
     direction: int  # of its amounts: 1 if risk rises, -1 if it falls, 0 if it is free
     bins: tuple[Bin, ...]
 
-    def with_bins(self, bins: Iterable[Bin]) -> "Characteristic":
+    def with_bins(self, bins: Iterable[Bin]) -> Characteristic:
         kept = (each for each in bins if each.has_amounts or each.codes)
         ordered = sorted(kept, key=lambda each: (each.low, sorted(each.codes)))
         return replace(self, bins=tuple(ordered))
 
-    def with_effects(self, effects: Floats) -> "Characteristic":
+    def with_effects(self, effects: Floats) -> Characteristic:
         pairs = zip(self.bins, effects.tolist(), strict=True)
         return replace(self, bins=tuple(replace(each, effect=effect) for each, effect in pairs))
 
@@ -51,7 +51,7 @@ class Characteristic:
     def thresholds(self) -> list[float]:
         return [each.low for each in self.bins if each.has_amounts][1:]
 
-    def with_thresholds(self, thresholds: Sequence[float]) -> "Characteristic":
+    def with_thresholds(self, thresholds: Sequence[float]) -> Characteristic:
         """As many as before. Each bin of amounts keeps its levels and its place."""
         bounds = pairwise([-math.inf, *thresholds, math.inf])
         moved = [
@@ -63,7 +63,7 @@ class Characteristic:
     def apart(self, place: int, other: int) -> float:
         return abs(self.bins[place].effect - self.bins[other].effect)
 
-    def joined(self, places: Iterable[int]) -> "Characteristic":
+    def joined(self, places: Iterable[int]) -> Characteristic:
         """With these bins as one, which has the first one's effect."""
         parts = [self.bins[place] for place in places]
         whole = Bin(

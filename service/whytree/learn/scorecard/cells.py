@@ -38,10 +38,10 @@ class Quadratic:
     curvature: Floats
     pull: Floats
 
-    def __add__(self, other: "Quadratic") -> "Quadratic":
+    def __add__(self, other: Quadratic) -> Quadratic:
         return Quadratic(self.curvature + other.curvature, self.pull + other.pull)
 
-    def __sub__(self, other: "Quadratic") -> "Quadratic":
+    def __sub__(self, other: Quadratic) -> Quadratic:
         return Quadratic(self.curvature - other.curvature, self.pull - other.pull)
 
     def losses(self, effects: Floats) -> Floats:
@@ -54,19 +54,19 @@ class Cells:
 
     def __init__(self, of_row: Ints, amounts: Sequence[int], sizes: Sequence[int]) -> None:
         self.of_row, self.count = of_row, sum(sizes)
-        self.spans = list(map(Span, accumulate(sizes, initial=0), amounts, sizes))
+        self.spans = list(map(Span, accumulate(sizes[:-1], initial=0), amounts, sizes, strict=True))
 
     @classmethod
     def of_coarse(
         cls, columns: Sequence[Column], steps: Sequence[int], levels: Sequence[int]
-    ) -> "Cells":
+    ) -> Cells:
         of_row = np.zeros((len(columns), len(columns[0])), np.int16)
         for own, column, amounts in zip(of_row, columns, steps, strict=True):
             if column.amounts is not None:
                 own[:] = np.nan_to_num(column.amounts)
             if column.levels is not None:
                 np.copyto(own, amounts + column.levels, where=column.levels != AMOUNT)
-        return cls(of_row, steps, list(map(add, steps, levels)))
+        return cls(of_row, steps, list(map(add, steps, levels, strict=True)))
 
     def sums(self, values: Floats | None) -> Floats:
         """By cell."""
@@ -100,4 +100,4 @@ class Cells:
                 curvature[:, other.cells, one.cells] = block.transpose(0, 2, 1)
 
         map_threads(fill, range(len(spans))[::-1], self.of_row.size * len(spans) // 2)
-        return list(map(Quadratic, curvature, pull))
+        return list(map(Quadratic, curvature, pull, strict=True))

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from whytree.data.options import Options, checked
+from whytree.data.options import checked
 from whytree.errors import InvalidInput, TooLarge
 from whytree.server.api.bodies import feed_body, impatient, parse_json, read_body
 from whytree.server.jobs.tasks import FILE, scratch_failed
@@ -82,7 +82,7 @@ class _Form:
         into += data
 
 
-async def read_form(
+async def read_form[Options: BaseModel](
     request: Request, folder: Path, kind: type[Options], files: tuple[str, ...], settings: Settings
 ) -> Options:
     """The first of `files` is required, unless the options name another source of rows."""
@@ -124,7 +124,9 @@ def _needs_file(file: str, kind: type[BaseModel]) -> InvalidInput:
     )
 
 
-async def _plain_form(request: Request, kind: type[Options], settings: Settings) -> Options:
+async def _plain_form[Options: BaseModel](
+    request: Request, kind: type[Options], settings: Settings
+) -> Options:
     """With no file to send, most clients send one of these. `curl -d` labels JSON as a form."""
     receive = impatient(request.receive, settings.upload_silence_seconds)
     body = await read_body(receive, dict(request.scope["headers"]), settings.max_json_bytes)
@@ -163,7 +165,9 @@ async def _multipart(
     return form.fields
 
 
-def _options(fields: list[tuple[str, bytearray]], kind: type[Options]) -> Options:
+def _options[Options: BaseModel](
+    fields: list[tuple[str, bytearray]], kind: type[Options]
+) -> Options:
     """An empty field counts as left out."""
     given: dict[str, Any] = {}
     for name, data in fields:

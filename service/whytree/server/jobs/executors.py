@@ -138,7 +138,7 @@ class Dask:
                 finished, output = await future
         except dask.KilledWorker:
             raise _worker_died("each time it was tried") from None
-        except (OSError, dask.client.FutureCancelledError):
+        except OSError, dask.client.FutureCancelledError:
             raise Unavailable(
                 "scheduler_unavailable", "The Dask scheduler cannot be reached. Try again."
             ) from None

@@ -27,7 +27,7 @@ _HEARTBEAT_SECONDS = 0.5
 class Ticket:
     """A private folder for a task's files, and later its place in the queue."""
 
-    def __init__(self, jobs: "Jobs", caller: str) -> None:
+    def __init__(self, jobs: Jobs, caller: str) -> None:
         self.id, self.caller, self._jobs = random_id(), caller, jobs
         try:
             self._scratch = ScratchFolder()

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 from whytree.data.files.containers import unpacked
 from whytree.data.inspection import inspect_file
-from whytree.data.options import Options
 from whytree.errors import TooLarge, Unavailable
 from whytree.learn.fit import train
 from whytree.learn.revise.candidates import candidates_at
@@ -97,7 +96,7 @@ class _Work:
         self.task, self.uploads, self.catalog = task, uploads, catalog
         self.dataset: str | None = None
 
-    def _options(self, kind: type[Options]) -> Options:
+    def _options[Options: BaseModel](self, kind: type[Options]) -> Options:
         """A dataset is read as it was when it was uploaded, unless they say otherwise."""
         options = kind.model_validate_json(self.task.options)
         self.dataset = getattr(options, "dataset", None)

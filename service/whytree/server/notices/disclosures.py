@@ -49,7 +49,7 @@ class Bureau(Frozen):
     credit_score: CreditScore | None = None
     result: Text | None = Field(None, description="What the check showed, for the EU form.")
 
-    def over(self, earlier: "Bureau | BureauContact | None") -> "Bureau":
+    def over(self, earlier: Bureau | BureauContact | None) -> Bureau:
         """What it leaves out stays as it was. One bureau never gets another's address."""
         kept = earlier.model_dump(exclude_unset=True) if earlier else {}
         if earlier and earlier.name and self.name not in (None, earlier.name):
@@ -65,7 +65,7 @@ class NoticeDetails(Frozen):
     applicant_address: Text | None = None
     bureau: Bureau | None = None
 
-    def over(self, earlier: "NoticeDetails") -> "NoticeDetails":
+    def over(self, earlier: NoticeDetails) -> NoticeDetails:
         fields = earlier.model_dump(exclude_unset=True) | self.model_dump(exclude_unset=True)
         if self.bureau:
             fields["bureau"] = self.bureau.over(earlier.bureau)

@@ -11,7 +11,7 @@ A page takes singles up to the next batch, then that batch's rows, and so on.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
@@ -30,7 +30,6 @@ from whytree.errors import NotFound
 from whytree.server.storage.ids import FIRST_BATCH, PAST_HEX, first_position_at
 from whytree.server.storage.tables import batches, decisions, reviews
 
-Bound = TypeVar("Bound", str, ColumnElement[str])
 Condition = ColumnElement[bool]
 _LAST_REVIEW = (
     select(reviews.c.decision)
@@ -53,7 +52,7 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
 
-    def of_rows(self, ids: "Span[Any]") -> Iterator[Condition]:
+    def of_rows(self, ids: Span[Any]) -> Iterator[Condition]:
         """All but the period, among a range of ids."""
         yield ids.holds(decisions.c.id)
         decision = self.decision
@@ -81,14 +80,14 @@ class Filter:
         if self.model:
             yield batches.c.model == self.model
 
-    def period(self) -> "Span[str]":
+    def period(self) -> Span[str]:
         start = first_position_at(self.since) if self.since else ""
         end = first_position_at(self.until) if self.until else FIRST_BATCH
         return Span(start, min(end, FIRST_BATCH))
 
 
 @dataclass(frozen=True)
-class Span(Generic[Bound]):
+class Span[Bound: (str, ColumnElement[str])]:
     """The ids or positions between two others. One pair of bounds makes one range of an index."""
 
     start: Bound
@@ -98,13 +97,13 @@ class Span(Generic[Bound]):
         # BETWEEN would take fewer words, but PostgreSQL allows no collation inside it.
         return (position > self.start) & (position < self.end)
 
-    def beyond(self: "Span[str]", position: str, newest_first: bool) -> "Span[str]":
+    def beyond(self: Span[str], position: str, newest_first: bool) -> Span[str]:
         """The part that a reader has yet to meet after this position."""
         if newest_first:
             return Span(self.start, min(self.end, position))
         return Span(max(self.start, position), self.end)
 
-    def up_to(self: "Span[str]", position: str, newest_first: bool) -> "Span[str]":
+    def up_to(self: Span[str], position: str, newest_first: bool) -> Span[str]:
         return self.beyond(position, not newest_first)
 
 
@@ -184,7 +183,7 @@ def is_a_record() -> Condition:
     return (decisions.c.id < FIRST_BATCH) | is_recorded
 
 
-def ids_of(id_prefix: Bound) -> Span[Bound]:
+def ids_of[Bound: (str, ColumnElement[str])](id_prefix: Bound) -> Span[Bound]:
     return Span(id_prefix, id_prefix + PAST_HEX)
 
 

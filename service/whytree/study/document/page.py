@@ -146,7 +146,7 @@ def _with_code(text: str) -> Markup:
 
 
 @cache
-def _template() -> "jinja2.Template":
+def _template() -> jinja2.Template:
     import jinja2  # on first use, so that the library starts without it
 
     environment = jinja2.Environment(

@@ -30,13 +30,14 @@ def tree_lines(decider: Decider, figures: Figures) -> list[TreeLine]:
         rows[router.parents[at]] += rows[at]
     reaching, conditions = {0: regions.everyone}, {0: "All"}
     for at in np.flatnonzero(~router.is_leaf).tolist():
-        sides = zip((router.yes[at], router.no[at]), regions.answers(at), strict=True)
+        children, place = (int(router.yes[at]), int(router.no[at])), int(router.asked[at])
+        sides = zip(children, regions.answers(at), strict=True)
         for child, answer in sides:
             reaching[child] = reaching[at] & answer
-            conditions[child] = regions.condition(reaching[child], router.asked[at], reaching[at])
+            conditions[child] = regions.condition(reaching[child], place, reaching[at])
     return [
         TreeLine(
-            at, router.depths[at], conditions[at], rows[at], not node.question, by_leaf.get(at)
+            at, int(router.depths[at]), conditions[at], rows[at], not node.question, by_leaf.get(at)
         )
         for at, node in enumerate(nodes)
     ]
