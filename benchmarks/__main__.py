@@ -12,5 +12,6 @@ for part in sys.argv[1:] or [
     "release",
     "scale",
     "accuracy",
+    "scorecards",
 ]:
     importlib.import_module(f"benchmarks.{part}").main()

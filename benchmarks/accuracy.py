@@ -1,22 +1,22 @@
 """`method=auto` beside tuned CART and LightGBM: held-out AUC on real credit data, and time."""
 
+from functools import partial
+
 import lightgbm
 import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
+import whytree
 from benchmarks.data import mixed_table
 from benchmarks.fitting import as_arrays, fit_sklearn
 from benchmarks.timing import median_seconds, print_header, print_row
 from tests.shared_data import FILES, FOLDER
-from whytree.data.applicant_file import convert_columns, read_applicant_table
-from whytree.data.options import FileOptions, ReadingOptions
+from whytree.data.options import ReadingOptions
 from whytree.data.training_file import read_training_file
-from whytree.decide import decider_of
 from whytree.learn.fit import train
 from whytree.learn.options import TrainingOptions
-from whytree.model.routing import Values
 
 NAMES = [
     "german_credit", "taiwan_default", "hmeq", "heloc", "crx", "lendingclub_2007_2011",
@@ -58,19 +58,12 @@ def boosted(matrix, target, categories):
 
 
 def whytree_scores(learn, test, options):
-    """Risks for the test file, each decline's number of reasons, and the tree's leaves."""
-    model = train(learn, TrainingOptions(folds=0, **options))
-    applicants = convert_columns(
-        read_applicant_table(test, FileOptions(), model.inputs), model.inputs
-    )
-    decider = decider_of(model)
-    outcomes = decider.decide(Values.of(applicants.columns, applicants.count))
-    # An applicant who is referred for an unseen value gets the risk of the last node reached.
-    risks = np.array([node.value[1] for node in model.nodes])[outcomes.node]
-    declined = [
-        decider.endings[ending].outcome == "declined" for ending in outcomes.ending.tolist()
-    ]
-    return risks, (outcomes.reasons[declined] >= 0).sum(axis=1), len(model.leaves)
+    """Risks for the test file, each decline's number of reasons, and the model's leaves."""
+    model = whytree.fit(learn, folds=0, **options)
+    declines = model.decide_all(test).filter(decision="declined")
+    reasons = declines["principal_reasons"].str.count_matches(" | ", literal=True) + 1
+    # An applicant who is referred for an unseen value has no risk, but has an estimate.
+    return model.estimates(test)[:, 1], reasons.to_numpy(), model.summary.leaves
 
 
 def load(name):
@@ -83,29 +76,40 @@ def folds_of(target):
     return RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0).split(target, target)
 
 
-def measure_whytree(name):
+def measure_whytree(name, method="auto"):
     data, options, training = load(name)
     header, *lines = data.splitlines()
     aucs, reasons, leaves = [], [], []
     for learn, test in folds_of(training.rows.target):
         files = [b"\n".join([header, *(lines[row] for row in rows)]) for rows in (learn, test)]
-        risks, counts, size = whytree_scores(*files, options)
+        risks, counts, size = whytree_scores(*files, options | {"method": method})
         aucs.append(roc_auc_score(training.rows.target[test], risks))
         reasons.append(counts)
         leaves.append(size)
     return np.mean(aucs), np.mean(leaves), np.mean(np.concatenate(reasons) <= 4)
 
 
+def measure_boosting(name):
+    *_, training = load(name)
+    coded, categories = peer_matrix(training.features, training.rows.columns, one_hot=False)
+    return mean_auc(partial(boosted, categories=categories), coded, training.rows.target)
+
+
+def mean_auc(fit, matrix, target):
+    return np.mean(
+        [
+            roc_auc_score(
+                target[test], fit(matrix[learn], target[learn]).predict_proba(matrix[test])[:, 1]
+            )
+            for learn, test in folds_of(target)
+        ]
+    )
+
+
 def measure_peers(name):
     *_, training = load(name)
-    target, aucs = training.rows.target, []
     one_hot, _ = peer_matrix(training.features, training.rows.columns, one_hot=True)
-    coded, categories = peer_matrix(training.features, training.rows.columns, one_hot=False)
-    for learn, test in folds_of(target):
-        cart = tuned_cart(one_hot[learn], target[learn]).predict_proba(one_hot[test])
-        boosting = boosted(coded[learn], target[learn], categories).predict_proba(coded[test])
-        aucs.append([roc_auc_score(target[test], each[:, 1]) for each in (cart, boosting)])
-    return np.mean(aucs, axis=0)
+    return mean_auc(tuned_cart, one_hot, training.rows.target), measure_boosting(name)
 
 
 def accuracy():

@@ -37,6 +37,7 @@ MEANINGS = {
     "score": {"special": {"-9": "no credit file", "-8": "never seen in training"}},
     "months_since_inquiry": {"special": {"-7": "no inquiry"}},
 }
+SCORECARD = {"method": "scorecard", "adverse": "1"}
 ORDERED = {"grade": {"order": ["a", "b", "c"]}}
 
 
@@ -65,6 +66,10 @@ CASES = {
     "classes": lambda: (LOANS, "housing", {"max_depth": 4}),
     "regression": lambda: (LOANS, "debt_ratio", {"max_depth": 4}),
     "markup": lambda: (nasty_file(), "y", {"adverse": "1"}),
+    "scorecard": lambda: (awkward_book(), "bad", SCORECARD | {"columns": MEANINGS}),
+    "scorecard with knock-outs": lambda: (LOANS, "defaulted", SCORECARD | {"refer_from": 0.2}),
+    "scorecard with codes": lambda: (coded_file(), "y", SCORECARD | {"columns": ORDERED}),
+    "scorecard of hmeq": lambda: (shared_file("hmeq.csv"), "BAD", {"method": "scorecard"}),
 }
 
 
@@ -73,9 +78,9 @@ def case(request, server):
     """A model, applicants that probe it, and the service's answer for each."""
     data, target, options = CASES[request.param]()
     model = server.train(data, target, folds=0, **options)
-    if request.param == "knock-outs":
+    if request.param.endswith("knock-outs"):
         model = server.revise(model, knock_outs=KNOCK_OUTS)
-    if request.param == "codes":
+    if request.param.endswith("with codes") or request.param == "codes":
         model = server.revise(
             model,
             knock_outs=[
@@ -107,7 +112,7 @@ def case(request, server):
         for node in server.report(model)["nodes"]
         if node["threshold"] is not None
     ]
-    if request.param == "knock-outs":
+    if request.param.endswith("knock-outs"):
         limits += [("income", 15000.5), ("income", 150000.0)]
     probes += [
         (name, repr(float(near)))
@@ -132,12 +137,20 @@ def case(request, server):
         for row in rows
     ]
     assert len(set(expected)) > 2
-    return model, rows, numeric, expected
+    return model, rows, numeric, expected, answers
+
+
+def score_column(model, rows):
+    return ["score_" if "score" in rows[0] else "score"] if model["scorecard"] else []
+
+
+def scores_of(answers):
+    return [int(each["score"]) if each["score"] else None for each in answers]
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])
 def test_sql_decides_as_the_service_does(server, case, engine, request):
-    model, rows, numeric, expected = case
+    model, rows, numeric, expected, answers = case
     if engine == "sqlite":
         database, mark = sqlite3.connect(":memory:"), "?"
     else:
@@ -151,8 +164,12 @@ def test_sql_decides_as_the_service_does(server, case, engine, request):
     database.cursor().executemany(insert, [(at, *row.values()) for at, row in enumerate(rows)])
     result = database.execute(server.export(model, "sql"))
     names = [column[0] for column in result.description]
-    assert names == ["n", *rows[0], "decision" if model["task"] == "decision" else "prediction"]
-    assert [row[-1] for row in sorted(result.fetchall(), key=lambda row: row[0])] == expected
+    last = "decision" if model["task"] == "decision" else "prediction"
+    assert names == ["n", *rows[0], *score_column(model, rows), last]
+    found = sorted(result.fetchall(), key=lambda row: row[0])
+    assert [row[-1] for row in found] == expected
+    if model["scorecard"]:
+        assert [row[-2] for row in found] == scores_of(answers)
     database.close()
 
 
@@ -173,7 +190,7 @@ def on_pmml4s(pmml, rows, target):
 
     filled = [{name: value for name, value in row.items() if value is not None} for row in rows]
     results = json.loads(pypmml.Model.fromString(pmml).predict(json.dumps(filled)))
-    found = [result.get(f"predicted_{target}") for result in results]
+    found = [result.get(f"predicted_{target}", result.get(target)) for result in results]
     return [None if each != each or each == "NaN" else each for each in found]
 
 
@@ -204,7 +221,7 @@ def test_sql_reads_a_postgres_real_as_it_was_written(server, loans, postgres):
 
 @pytest.mark.parametrize("evaluate", [on_pmml4s, on_jpmml])
 def test_pmml_decides_as_the_service_does(server, case, evaluate):
-    model, rows, numeric, expected = case
+    model, rows, numeric, expected, _ = case
     if any(each["type"] == "number" and each["name"] not in numeric for each in model["inputs"]):
         assert (
             refused(server.get(f"/models/{model['id']}/export?format=pmml"), 422, "bands")
@@ -215,6 +232,26 @@ def test_pmml_decides_as_the_service_does(server, case, evaluate):
         pytest.skip("the PMML evaluator needs Java")
     target = "decision" if model["task"] == "decision" else "prediction"
     assert evaluate(server.export(model, "pmml"), rows, target) == expected
+
+
+def test_a_pmml_scorecard_gives_the_score_and_the_reasons(server):
+    if not shutil.which("java"):
+        pytest.skip("the PMML evaluator needs Java")
+    from jpmml_evaluator import make_evaluator
+
+    model = server.train(LOANS, "defaulted", folds=0, **SCORECARD)
+    model = server.revise(model, columns={name: {"code": name.upper()} for name in APPROVED})
+    evaluator = make_evaluator(server.export(model, "pmml").encode(), backend="py4j")
+    answers = server.batch(model, LOANS)[:400]
+    for row, answer in zip(rows_of(LOANS.decode()), answers, strict=False):
+        result = evaluator.evaluate(
+            {each["name"]: row[each["name"]] or None for each in model["inputs"]}
+        )
+        assert result["score"] == int(answer["score"])
+        if answer["decision"] == "declined":
+            codes = answer["reason_codes"].split(" | ")[:4]
+            assert [result[f"reason_{at + 1}"] for at in range(len(codes))] == codes
+    assert sum(each["decision"] == "declined" for each in answers) > 40
 
 
 def test_the_other_formats_keep_users_text_as_text(server, case):
@@ -265,7 +302,7 @@ def test_a_model_imports_elsewhere_under_the_same_id(server, loans, tmp_path):
     ("damage", "word"),
     [
         (lambda model: model["policy"].update(cutoff=0.123), "does not match its id"),
-        (lambda model: model.update(format_version=2), "format_version"),
+        (lambda model: model.update(format_version=3), "format_version"),
         (lambda model: model["nodes"][1].update(yes=0), "depth-first"),
         (lambda model: model["nodes"].pop(), "no node"),
         (lambda model: model["nodes"][0]["question"].update(feature="nothing"), "unknown feature"),

@@ -48,7 +48,8 @@ def load_model(data: bytes) -> ModelDocument:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        raise _invalid(f"{place}: {first['msg']}" if place else first["msg"]) from None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise _invalid(f"{place}: {cause}" if place else cause) from None
     if stated_id != model.id:
         raise _invalid("its content does not match its id, so it was changed after it was made")
     return model

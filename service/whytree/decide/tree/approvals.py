@@ -112,14 +112,15 @@ class Approvals:
         remaining, rows = needed.copy(), np.arange(needed.shape[1])
         least: Ints = remaining.min(axis=0)
         least = least * (least != self.impossible)
-        sets, minimal = [least], np.zeros(needed.shape, bool)
+        sets = [least]
+        minimal: Bools = np.zeros(needed.shape, bool)
         found = minimal
         while True:
             found |= remaining == least
             holds_least = (remaining & least) == least
             remaining |= holds_least * self.impossible
             least = remaining.min(axis=0)
-            is_open = np.asarray(least != self.impossible)
+            is_open = least != self.impossible
             if (still := np.count_nonzero(is_open)) == 0:
                 break
             sets.append(sets[0].copy())

@@ -101,7 +101,7 @@ class CardSearch:
 
     def _size(self, most: int, features: int) -> int:
         """The fewest steps whose loss, on folds that they did not see, is close to the best."""
-        if len(self.teacher.folds) < _FOLDS:
+        if np.bincount(self.problem.target[self.rows], minlength=2).min() < _FOLDS:
             return 0
         by_fold = []
         for fold in self.teacher.folds:
