@@ -14,6 +14,11 @@ import whytree
 from benchmarks.accuracy import NAMES, folds_of, load, measure_boosting, measure_whytree
 from benchmarks.timing import against, median_seconds, print_header, print_row
 from tests.shared_data import FOLDER
+from whytree.data.applicant_file import convert_columns, read_applicant_table
+from whytree.data.options import FileOptions
+from whytree.decide import decider_of
+from whytree.model.json_form import load_model
+from whytree.model.routing import Values
 
 FIRST_CODE = -1e9  # below every real amount
 SINGLE_APPLICANTS, BATCH_ROWS = 500, 200_000
@@ -66,6 +71,15 @@ def decide_each(model, applicants):
     return [model.decide(each) for each in applicants]
 
 
+def deciding_alone(model, batch):
+    """Decisions and reasons, with no reading and no text."""
+    decider = decider_of(load_model(model.export().encode()))
+    inputs = decider.model.inputs
+    applicants = convert_columns(read_applicant_table(batch, FileOptions(), inputs), inputs)
+    pieces = list(Values.pieces(applicants.columns, applicants.count))
+    return lambda: list(map(decider.decide, pieces))
+
+
 def speed_row(name):
     data, options, training = load(name)
     frame, special = peer_frame(training)
@@ -74,19 +88,22 @@ def speed_row(name):
         {"ours": fit_card, "peer": partial(fit_optbinning, frame, training.rows.target, special)}
     )
     models = {"ours": fit_card(), "tree": whytree.fit(data, folds=0, **options)}
-    table = pl.read_csv(io.BytesIO(data), infer_schema=False)
+    quote = "'" if name == "german_credit" else '"'
+    table = pl.read_csv(io.BytesIO(data), infer_schema=False, quote_char=quote)
     applicants = table.sample(SINGLE_APPLICANTS, seed=0).to_dicts()
     batch = table.sample(BATCH_ROWS, with_replacement=True, seed=0).write_csv().encode()
     singly = median_seconds(
         {key: partial(decide_each, each, applicants) for key, each in models.items()}, 5
     )
     at_once = median_seconds({key: partial(each.decide_all, batch) for key, each in models.items()})
+    deciding = median_seconds({key: deciding_alone(each, batch) for key, each in models.items()})
     micros = singly["ours"] / SINGLE_APPLICANTS * 1e6
     print_row(
         name,
         f"{fitting['ours']:.2g} s",
         against(fitting, "peer"),
         f"{micros:.0f} µs ({singly['tree'] / singly['ours']:.2f}x)",
+        f"{deciding['ours']:.2g} s ({deciding['tree'] / deciding['ours']:.2f}x)",
         f"{at_once['ours']:.2g} s ({at_once['tree'] / at_once['ours']:.2f}x)",
     )
 
@@ -96,12 +113,17 @@ def main():
         print("\nSkipped scorecards: the real data is not in ../shared/data.")
         return
     accuracy()
+    speed()
+
+
+def speed():
     print_header(
         "Scorecard",
         "Fit, `folds=0`",
         "optbinning",
         "`decide`",
-        f"`decide_all`, {BATCH_ROWS:,} rows",
+        f"Deciding {BATCH_ROWS:,} rows",
+        "`decide_all` on them",
     )
     for name in NAMES:
         speed_row(name)

@@ -64,9 +64,11 @@ def test_the_notebook_page_runs_from_an_installed_wheel(tmp_path):
 
 
 def test_every_setting_and_option_is_in_the_manual():
-    deployment, training = (
-        (ROOT / "docs" / page).read_text() for page in ("deployment.md", "training.md")
+    deployment, training, scorecards = (
+        (ROOT / "docs" / f"{page}.md").read_text()
+        for page in ("deployment", "training", "scorecards")
     )
+    training += scorecards
     assert [
         name for name in Settings.model_fields if f"`WHYTREE_{name.upper()}`" not in deployment
     ] == []

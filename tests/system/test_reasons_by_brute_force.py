@@ -199,7 +199,7 @@ def test_decisions_reasons_and_recourse_match_brute_force(seed):
         assert all(holds(reason.text, applicant[reason.feature]) for reason in reasons)
         if explanation.decision == "approved":
             assert not reasons and not scored.recourse
-        elif explanation.ending.unjudged:
+        elif explanation.ending.steps and explanation.ending.steps[-1].answer is None:
             assert [*listed] == oracle.undecided(applicant)
         elif oracle.rests_on_unstated(applicant) and not oracle.fired(applicant):
             assert listed == set().union(*oracle.ways_to_lose(applicant))

@@ -133,11 +133,13 @@ def test_outcomes_count_once_for_each_reference(catalog):
     decide(catalog, APPROVED, reference="b")
     assert decisions.set_outcomes([("a", False), ("b", False), ("c", True)]) == 2
     decisions.set_outcomes([("a", True)])
-    assert sorted(row[1:] for row in decisions.outcome_counts(Filter(model=MODEL.id))) == [
+    assert sorted(
+        (row.is_adverse, row.times) for row in decisions.outcome_counts(Filter(model=MODEL.id))
+    ) == [
         (False, 1),
         (True, 1),
     ]
-    assert sorted(times for _, times in decisions.counts(Filter())) == [1, 2]
+    assert sorted(row.times for row in decisions.counts(Filter())) == [1, 2]
 
 
 def test_a_job_that_has_ended_stays_ended(catalog, tmp_path):
@@ -261,7 +263,7 @@ def test_searches_agree_with_a_plain_list_of_what_was_committed(catalog, tmp_pat
             pages = store.decisions.pages(Filter(**asked), newest_first, size=3)
             found = [row.id for page in pages for row in page]
             assert (found[::-1] if newest_first else found) == expected
-        assert sum(times for _, times in store.decisions.counts(Filter(**asked))) == len(expected)
+        assert sum(row.times for row in store.decisions.counts(Filter(**asked))) == len(expected)
     for ids, _, _ in waiting:
         with pytest.raises(NotFound):
             store.decisions.get(ids[0])
@@ -274,8 +276,8 @@ def test_an_outcome_meets_the_last_decision_and_no_unfinished_batch(catalog):
     decide(catalog, reference="a")
     write_batch(store, [plain_row("a"), plain_row("b")])
     assert store.decisions.set_outcomes([("a", True), ("b", True)]) == 1
-    ((body, _, times),) = store.decisions.outcome_counts(Filter())
-    assert "declined" in body and times == 1
+    (counted,) = store.decisions.outcome_counts(Filter())
+    assert "declined" in counted.body and counted.times == 1
 
 
 def test_a_model_that_was_just_deleted_is_unknown_and_not_damaged(catalog):

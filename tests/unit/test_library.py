@@ -143,3 +143,12 @@ def test_a_model_saves_pickles_and_draws_itself(model, tmp_path):
 def test_a_mistake_is_named(call, words):
     with pytest.raises(whytree.InvalidInput, match=words):
         call()
+
+
+def test_a_percentage_reads_the_same_alone_and_in_a_file():
+    rates = [f"{at / 4}%" for at in range(200)]
+    table = pl.DataFrame({"rate": rates, "bad": [0] * 100 + [1] * 100})
+    model = whytree.fit(table, "bad", method="cart", allow=["rate"], folds=0)
+    texts = ["24.75%", " 25% ", "25.000%", "-3%", "1e2%", ".5%", "25", "25 %", "1,000%"]
+    in_a_file = model.decide_all(pl.DataFrame({"rate": texts}))["decision"].to_list()
+    assert [model.decide({"rate": text}).decision for text in texts] == in_a_file

@@ -90,8 +90,10 @@ class ApplicantReader:
             return _NO_VALUE
         if feature.type == "category":
             return math.nan, converter.category(text)
-        if PLAIN.fullmatch(text) and (feature.decimal == "." or not re.match(AMBIGUOUS, text)):
-            return self._read(place, float(text))
+        # The common forms skip polars, which takes a millisecond for one cell.
+        bare = text.strip(" ").removesuffix("%") if feature.unit == "%" else text
+        if PLAIN.fullmatch(bare) and (feature.decimal == "." or _is_clear(text)):
+            return self._read(place, float(bare))
         return _read_formatted(feature, text)
 
     def _missing(self, name: str, applicant: Mapping[str, object]) -> InvalidInput:
@@ -100,6 +102,11 @@ class ApplicantReader:
         return InvalidInput(
             "missing_feature", f"`features` needs {shown(name)}; send null for a blank.{hint}"
         )
+
+
+def _is_clear(text: str) -> bool:
+    """Whether a point in it can only be a decimal mark."""
+    return bool(PLAIN.fullmatch(text)) and not re.match(AMBIGUOUS, text)
 
 
 @fork_safe

@@ -95,7 +95,10 @@ def _holds(condition: Condition, model: ModelDocument) -> Element:
     """As `add_predicate`, but as an expression, which is all that an output can have."""
     feature, name = condition.feature, field_name(condition.feature, model)
     if not is_double(feature):
-        return _is_in(name, spellings(feature, condition.codes))
+        texts = spellings(feature, condition.codes)
+        # PMML4S reads an empty constant as missing, which matches nothing.
+        is_empty = "" in texts and _apply("lessThan", _apply("stringLength", _field(name)), 1)
+        return _apply("or", is_empty, _is_in(name, [text for text in texts if text]))
     tests = [
         _is_in(name, [float(feature.level(code)) for code in condition.codes if code != BLANK])
     ]
