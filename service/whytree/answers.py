@@ -263,7 +263,16 @@ class Check(BaseModel):
     remedy: str
 
 
-class ListedModel(BaseModel):
+class Headline(BaseModel):
+    """What tells models apart in a list. All null for a damaged one."""
+
+    method: Method | None = None
+    auc: float | None = Field(None, description="On rows that it was not fitted to, if any were.")
+    cutoff: float | None = None
+    min_score: int | None = Field(None, description="A scorecard's cut-off, as a score.")
+
+
+class ListedModel(Headline):
     id: str
     name: str | None = None
     imported: bool = False
@@ -276,6 +285,11 @@ class ListedModel(BaseModel):
     retired_at: datetime | None
     retired_by: str | None
     aliases: list[str]
+
+
+class Identity(BaseModel):
+    name: str = Field(description="The key's; or `local`, where the service has no keys.")
+    roles: list[str]
 
 
 class ModelPage(BaseModel):

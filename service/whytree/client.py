@@ -15,6 +15,7 @@ from whytree.answers import (
     Check,
     Dataset,
     ExportFormat,
+    Identity,
     Job,
     ListedModel,
     ModelSummary,
@@ -325,6 +326,11 @@ class Client:
     def notices(self, decision_id: str) -> list[Notice]:
         return [Notice(**each) for each in self._call("GET", "decisions", decision_id, "notices")]
 
+    def sample_notice(self, reasons: Sequence[str]) -> str:
+        """As HTML."""
+        body = {"reasons": [{"text": text} for text in reasons]}
+        return self.request("POST", "/notice-samples", safe=True, json=body).text
+
     def notice_settings(self) -> Json | None:
         return self._call("GET", "notice-settings") or None
 
@@ -338,6 +344,9 @@ class Client:
 
     def upload_outcomes(self, model: str, file: Table, **options: object) -> Json:
         return self._study("/outcomes", file, model=model, **options)
+
+    def me(self) -> Identity:
+        return Identity(**self._call("GET", "me"))
 
     def health(self) -> Json:
         return dict(self._call("GET", "health"))

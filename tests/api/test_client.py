@@ -74,7 +74,8 @@ def test_the_client_covers_a_models_life(server):
 def test_the_client_has_a_method_for_every_route(tmp_path):
     with live.Server(tmp_path) as server, whytree.Client(server.url) as client:
         assert client.health()["status"] == client.liveness()["status"] == "ok"
-        assert client.notice_settings() is None
+        assert client.notice_settings() is None and client.me().name == "local"
+        assert "<li>a &lt; b</li>" in client.sample_notice(["a < b"])
         assert client.set_notice_settings(**live.CREDITOR) == client.notice_settings()
         model = client.train(LOANS, "defaulted", method="cart", max_depth=3).id
         other = client.revise(model, cutoff=0.9).id

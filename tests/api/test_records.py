@@ -207,3 +207,27 @@ def test_deleting_and_releasing_have_their_guards(server):
     refused(server.get(path), 404)
     refused(server.try_predicting(model, {"x": 1}), 404)
     assert not (server.store / "models" / f"{model['id']}.json").exists()
+
+
+def test_a_reference_is_found_in_any_letter_case_only_on_request(on_each_database):
+    server, model = on_each_database, on_each_database.own_model()
+    single = server.predict(model, DECLINED, reference="Case-1042")
+    file = as_csv([*DECLINED, "reference"], [[*DECLINED.values(), "CASE-1042"]])
+    (row,) = server.batch(model, file, record=True)
+
+    def found(**search):
+        return [each["id"] for each in ok(server.get("/decisions", params=search))["decisions"]]
+
+    assert found(find=" case-1042 ") == [row["id"], single["id"]]
+    assert found(reference="Case-1042") == [single["id"]]
+    assert found(reference="case-1042") == []
+
+
+def test_a_receipt_tells_of_outcomes_that_another_model_decided(on_each_database):
+    server = on_each_database
+    one, other = server.own_model(), server.own_model()
+    server.predict(one, DECLINED, reference="receipt-1")
+    file = b"reference,defaulted\nreceipt-1,1\nreceipt-2,0\n"
+    receipts = [ok(server.upload("/outcomes", file, model=each["id"])) for each in (one, other)]
+    assert receipts[0] == {"stored": 2, "matched": 1, "blank": 0}
+    assert receipts[1] == receipts[0] | {"of_other_models": 1}

@@ -91,3 +91,14 @@ def test_the_table_is_a_csv_of_the_real_points(served):
     ]
     tree = server.train_loans()
     refused(server.get(f"/models/{tree['id']}/export?format=table"), 422, "scorecard")
+
+
+def test_the_list_tells_models_apart(served):
+    server, model = served
+    listed = {each["id"]: each for each in ok(server.get("/models?limit=1000"))["models"]}
+    assert [listed[model["id"]][name] for name in ("method", "auc", "cutoff", "min_score")] == [
+        "scorecard",
+        model["metrics"]["validation"]["auc"],
+        model["cutoff"],
+        model["scorecard"]["declines_below"],
+    ]

@@ -131,7 +131,8 @@ def test_outcomes_count_once_for_each_reference(catalog):
     decisions = catalog.store.decisions
     decide(catalog, count=2, reference="a")
     decide(catalog, APPROVED, reference="b")
-    assert decisions.set_outcomes([("a", False), ("b", False), ("c", True)]) == 2
+    decisions.set_outcomes([("a", False), ("b", False), ("c", True)])
+    assert decisions.models_of_outcomes("abc") == {"a": {MODEL.id}, "b": {MODEL.id}}
     decisions.set_outcomes([("a", True)])
     assert sorted(
         (row.is_adverse, row.times) for row in decisions.outcome_counts(Filter(model=MODEL.id))
@@ -275,7 +276,8 @@ def test_an_outcome_meets_the_last_decision_and_no_unfinished_batch(catalog):
     write_batch(store, [plain_row("a")])[1]()
     decide(catalog, reference="a")
     write_batch(store, [plain_row("a"), plain_row("b")])
-    assert store.decisions.set_outcomes([("a", True), ("b", True)]) == 1
+    store.decisions.set_outcomes([("a", True), ("b", True)])
+    assert list(store.decisions.models_of_outcomes("ab")) == ["a"]
     (counted,) = store.decisions.outcome_counts(Filter())
     assert "declined" in counted.body and counted.times == 1
 

@@ -101,6 +101,7 @@ def invalid_value(feature: Feature, advice: str = "") -> InvalidInput:
             "invalid_value",
             f"{shown(feature.name)} must be text of up to {MAX_TEXT:,} characters, a number, true, "
             "false or null.",
+            f"features.{feature.name}",
         )
     unit = f" (its unit is {feature.unit})" if feature.unit else ""
     others = (
@@ -109,5 +110,7 @@ def invalid_value(feature: Feature, advice: str = "") -> InvalidInput:
         else " or a blank"
     )
     return InvalidInput(
-        "invalid_value", f"{shown(feature.name)} must be a finite number{unit}{others}.{advice}"
+        "invalid_value",
+        f"{shown(feature.name)} must be a finite number{unit}{others}.{advice}",
+        f"features.{feature.name}",
     )

@@ -100,7 +100,9 @@ class ApplicantReader:
         others = applicant.keys() - {feature.name for feature in self.features}
         hint = suggestion(name, sorted(others)[:200]).replace("nearest", "nearest key sent")
         return InvalidInput(
-            "missing_feature", f"`features` needs {shown(name)}; send null for a blank.{hint}"
+            "missing_feature",
+            f"`features` needs {shown(name)}; send null for a blank.{hint}",
+            f"features.{name}",
         )
 
 

@@ -34,6 +34,7 @@ class Inspection(BaseModel):
     task: Task | None = None
     labels: list[str] = []
     adverse: str | None = None
+    adverse_labels: list[str] = []
     columns: list[InspectedColumn]
     warnings: list[str]
     problems: list[str] = Field(description="What would stop a training with these options.")
@@ -61,6 +62,7 @@ def inspect_file(data: bytes, options: ReadingOptions) -> Inspection:
         task=target.task if target else None,
         labels=list(target.labels) if target else [],
         adverse=target.labels[1] if target and target.task == "decision" else None,
+        adverse_labels=list(target.groups.adverse) if target and target.groups else [],
         columns=[columns[name] for name in profile.names],
         warnings=profile.warnings,
         problems=problems + [found.fault.detail for found in profiled if found.fault],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from whytree.answers import (
+    Headline,
     Input,
     LabelledMetrics,
     ModelSummary,
@@ -63,6 +64,16 @@ def summarise(decider: Decider) -> ModelSummary:
             {"train": train, "validation": validation, "test": test}
         ),
         warnings=[*training.warnings, *_policy_warnings(decider)],
+    )
+
+
+def headline(model: ModelDocument) -> Headline:
+    held_out = model.training.test or model.training.validation
+    return Headline(
+        method=model.training.settings.method,
+        auc=metrics_of(held_out, len(model.labels)).get("auc") if held_out else None,
+        cutoff=model.policy.cutoff if model.policy else None,
+        min_score=model.score_limits[0] if model.scale else None,
     )
 
 

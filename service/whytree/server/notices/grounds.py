@@ -1,11 +1,12 @@
 """What one notice has to say: the reasons of each stage, and the part of a credit bureau."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from whytree.answers import Record
+from whytree.answers import Record, ReviewReason
 from whytree.decide.wording import UNKNOWN_VALUE, notice_label
 from whytree.errors import Conflict, InvalidInput
 from whytree.model.document import ModelDocument
@@ -24,6 +25,26 @@ class AutomatedReason:
     feature: str
     text: str
     code: str | None
+
+
+def sample_facts(reasons: Sequence[ReviewReason]) -> dict[str, object]:
+    """For a template, with no applicant and no bureau."""
+    today = datetime.now(UTC).date()
+    return {
+        "reference": "SAMPLE",
+        "decided_on": today,
+        "issued_on": today,
+        "replaces_another": False,
+        "applicant_name": "[applicant]",
+        "applicant_address": "[applicant's address]",
+        "stages": [{"by_person": False, "reasons": reasons}],
+        "reviewed": False,
+        "recourse": [],
+        "bureau": None,
+        "data_used": ["[the model's inputs]"],
+        "data_from_bureau": [],
+        "reasons_from_bureau": [],
+    }
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from whytree.answers import Notice, Record
+from whytree.answers import Notice, Record, ReviewReason
 from whytree.errors import Conflict, Forbidden, InvalidInput
 from whytree.server.notices.disclosures import (
     ERASED,
@@ -15,10 +15,17 @@ from whytree.server.notices.disclosures import (
     settings_faults,
     what_is_needed,
 )
-from whytree.server.notices.grounds import Grounds
+from whytree.server.notices.grounds import Grounds, sample_facts
 from whytree.server.notices.rendering import Templates
 from whytree.server.services.records import Records
 from whytree.server.storage.preferences import NOTICE_SETTINGS
+
+_UNSET = NoticeSettings(
+    creditor_name="[creditor]",
+    creditor_address="[creditor's address]",
+    agency_name="[agency]",
+    agency_address="[agency's address]",
+)
 
 
 class Notices:
@@ -36,6 +43,10 @@ class Notices:
         if faults:
             raise InvalidInput("incomplete_settings", what_is_needed(settings.form, faults))
         self.store.preferences.set(NOTICE_SETTINGS, settings.model_dump_json())
+
+    def sample(self, reasons: Sequence[ReviewReason]) -> str:
+        settings = self.settings() or _UNSET
+        return self.templates.render(settings.form, settings, sample_facts(reasons))[1]
 
     def issued(self, decision_id: str) -> list[Notice]:
         return self.store.follow_ups.notices(self.store.decisions.get(decision_id).id)

@@ -2,12 +2,13 @@
 
 import threading
 from collections import OrderedDict
+from functools import lru_cache
 from weakref import WeakValueDictionary
 
-from whytree.answers import ModelPage, ModelSummary
+from whytree.answers import Headline, ModelPage, ModelSummary
 from whytree.decide import decider_of
-from whytree.errors import Conflict, InvalidInput, Unavailable, WhytreeError
-from whytree.evaluate.summary import OWN_CLAIM, summarise
+from whytree.errors import Conflict, InvalidInput, NotFound, Unavailable, WhytreeError
+from whytree.evaluate.summary import OWN_CLAIM, headline, summarise
 from whytree.model.document import ModelDocument
 from whytree.model.json_form import check_new_model, dump_model, load_model
 from whytree.score.scorer import Scorer
@@ -16,6 +17,7 @@ from whytree.server.storage.models import Tag, unknown_model
 from whytree.server.storage.store import Store
 
 _UNTAGGED = Tag()
+_MOST_HEADLINES = 10_000
 _MOST_LOADED = 32
 _MOST_LOADED_NODES = 500_000
 
@@ -31,6 +33,7 @@ class Catalog:
         self._loaded: OrderedDict[str, Scorer] = OrderedDict()
         self._lock = threading.Lock()
         self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._headline = lru_cache(_MOST_HEADLINES)(lambda model_id: headline(self._read(model_id)))
 
     def resolve(self, name: str) -> tuple[str, bool]:
         """The id behind an id or alias, and whether that model is retired."""
@@ -118,7 +121,18 @@ class Catalog:
 
     def page(self, limit: int, after: str | None) -> ModelPage:
         models = self.store.models.page(limit + 1, after)
-        return ModelPage(models=models[:limit], next=models[-2].id if len(models) > limit else None)
+        return ModelPage(
+            models=[
+                each.model_copy(update=dict(self._headline_of(each.id))) for each in models[:limit]
+            ],
+            next=models[-2].id if len(models) > limit else None,
+        )
+
+    def _headline_of(self, model_id: str) -> Headline:
+        try:
+            return self._headline(model_id)
+        except Conflict, NotFound:  # damaged, or deleted just now
+            return Headline()
 
     def delete(self, name: str) -> None:
         model_id, batches = self.resolve(name)[0], self.store.batches

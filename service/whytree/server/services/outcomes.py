@@ -14,6 +14,11 @@ from whytree.server.services.options import OutcomeRequest
 class OutcomeReceipt(BaseModel):
     stored: int
     matched: int = Field(description="Those whose reference has a recorded decision.")
+    of_other_models: int = Field(
+        0,
+        description="Those of them that this model did not decide, so its monitoring lacks them.",
+        exclude_if=lambda n: not n,
+    )
     blank: int = Field(description="Rows left out because they have no outcome yet.")
     ignored: int = Field(0, description="Rows with an ignored label.", exclude_if=lambda n: not n)
     warnings: list[str] = Field([], exclude_if=lambda warnings: not warnings)
@@ -44,9 +49,12 @@ def store_outcomes(catalog: Catalog, data: bytes, options: OutcomeRequest) -> Ou
         raise InvalidInput(
             "invalid_outcome", f"Line {table.line(row)} has {fault}. Nothing was stored."
         )
+    catalog.store.decisions.set_outcomes(list(is_adverse.items()))
+    deciders = catalog.store.decisions.models_of_outcomes(is_adverse)
     return OutcomeReceipt(
         stored=len(is_adverse),
-        matched=catalog.store.decisions.set_outcomes(list(is_adverse.items())),
+        matched=len(deciders),
+        of_other_models=sum(model.id not in each for each in deciders.values()),
         blank=positions.count(NO_OUTCOME),
         ignored=positions.count(IGNORED),
         warnings=table.notes + outcomes.warnings,

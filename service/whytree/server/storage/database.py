@@ -31,7 +31,7 @@ from whytree.errors import InvalidInput, Unavailable
 from whytree.server.storage import inserts
 from whytree.server.storage.tables import write_checks
 
-SCHEMA_VERSION = "0004"
+SCHEMA_VERSION = "0005"
 RELEASES = "releases"  # the lock for all that depends on which models are in service
 RECORDING = "recording"  # the lock that is held from taking a record's time until its commit
 _WAIT_SECONDS = 20

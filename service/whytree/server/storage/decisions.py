@@ -1,7 +1,9 @@
 """The record of decisions, and of what became of the loans."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import batched
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, Select, delete, exc, func, select
@@ -158,16 +160,27 @@ class Decisions:
         with self.database.reading() as connection:
             return dict(connection.execute(query.where(outcomes.c.reference.in_(references))).all())
 
-    def set_outcomes(self, adverse_by_reference: Sequence[tuple[str, bool]]) -> int:
-        """A later upload replaces an earlier one. Gives how many references have a decision."""
-        matched, time = 0, now()
-        known = select(func.count(decisions.c.reference.distinct())).where(search.is_a_record())
-        for start in range(0, len(adverse_by_reference), _OUTCOMES_A_COMMIT):
-            part = adverse_by_reference[start : start + _OUTCOMES_A_COMMIT]
+    def set_outcomes(self, adverse_by_reference: Sequence[tuple[str, bool]]) -> None:
+        """A later upload replaces an earlier one."""
+        time = now()
+        for part in batched(adverse_by_reference, _OUTCOMES_A_COMMIT, strict=False):
             references = [reference for reference, _ in part]
             with self.database.writing_in_bulk("outcomes") as connection:
                 connection.execute(delete(outcomes).where(outcomes.c.reference.in_(references)))
                 self.database.insert_new(connection, outcomes, [(*pair, time) for pair in part])
-                of_part = known.where(decisions.c.reference.in_(references))
-                matched += connection.execute(of_part).scalar_one()
-        return matched
+
+    def models_of_outcomes(self, references: Iterable[str]) -> dict[str, set[str]]:
+        """For each reference with an outcome, the models that decided it, if any did."""
+        query = (
+            select(outcomes.c.reference, decisions.c.model)
+            .join_from(outcomes, decisions, search.has_reference(outcomes.c.reference))
+            .where(search.is_a_record())
+        )
+        models = defaultdict[str, set[str]](set)
+        with self.database.reading() as connection:
+            for part in batched(references, _OUTCOMES_A_COMMIT, strict=False):
+                for reference, model in connection.execute(
+                    query.where(outcomes.c.reference.in_(part))
+                ):
+                    models[reference].add(model)
+        return models

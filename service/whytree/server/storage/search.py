@@ -42,9 +42,20 @@ _IS_REVIEWED = exists().where(reviews.c.decision_id == decisions.c.id)
 _IS_OF_BATCH = batches.c.id_prefix == func.substr(decisions.c.id, 1, len(FIRST_BATCH))
 
 
+def _has_reference_in_any_case(reference: str | ColumnElement[str]) -> Condition:
+    """As the index has it."""
+    own = decisions.c.reference
+    return own.is_not(None) & (func.lower(own) == func.lower(reference))
+
+
+def has_reference(reference: str | ColumnElement[str]) -> Condition:
+    return _has_reference_in_any_case(reference) & (decisions.c.reference == reference)
+
+
 @dataclass(frozen=True)
 class Filter:
     reference: str | None = None
+    find: str | None = None  # a reference in any letter case
     model: str | None = None
     decision: str | None = None
     final_decision: str | None = None
@@ -60,14 +71,14 @@ class Filter:
             yield func.coalesce(_LAST_REVIEW, decisions.c.decision) == self.final_decision
         if self.final_decision == "referred":  # no review refers, so the queue can use an index
             decision = decision or "referred"
-        for name, value in (
-            ("reference", self.reference),
-            ("model", self.model),
-            ("decision", decision),
-        ):
+        if self.reference is not None:
+            yield has_reference(self.reference)
+        if self.find is not None:
+            yield _has_reference_in_any_case(self.find.strip())
+        for name, value in (("model", self.model), ("decision", decision)):
             if value is not None:
                 # A reference is the narrowest; an expression keeps the planner off other indexes.
-                narrowest = name == "reference" or self.reference is None
+                narrowest = self.reference is None and self.find is None
                 yield (decisions.c[name] if narrowest else decisions.c[name] + "") == value
         if self.reviewed:
             reviewed = select(reviews.c.decision_id).where(ids.holds(reviews.c.decision_id))

@@ -96,7 +96,13 @@ decisions = Table(
     _text("parts", nullable=True),
     Index("decisions_by_model", "model", "id"),
     Index("decisions_by_decision", "decision", "id"),
-    _partial_index("decisions_by_reference", "reference", "id"),
+    Index(
+        "decisions_by_reference",
+        text("lower(reference)"),
+        "id",
+        sqlite_where=text("reference IS NOT NULL"),
+        postgresql_where=text("reference IS NOT NULL"),
+    ),
     _partial_index("decisions_by_key", "idempotency_key", "caller", unique=True),
 )
 batches = Table(

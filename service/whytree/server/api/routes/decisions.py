@@ -7,7 +7,7 @@ from fastapi import Body, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from whytree.answers import Decision, Notice, Record, RecordPage, Replay, Review
+from whytree.answers import Decision, Notice, Record, RecordPage, Replay, Review, ReviewReason
 from whytree.model.types import Frozen, Text
 from whytree.server.api import examples
 from whytree.server.api.pages import INERT
@@ -41,6 +41,7 @@ RecordId = Annotated[str, Depends(_record_id)]
 
 class Search(Frozen):
     reference: Text | None = None
+    find: Text | None = Field(None, description="A reference, in any letter case.")
     model: ModelName | None = None
     decision: Decision | None = Field(None, description="As the model gave it.")
     final_decision: Decision | None = Field(None, description="After the last review.")
@@ -57,6 +58,10 @@ class Search(Frozen):
 class PagedSearch(Search):
     limit: int = Field(100, ge=1, le=1000)
     after: str | None = Field(None, pattern=ID_PATTERN)
+
+
+class Sample(Frozen):
+    reasons: list[ReviewReason] = Field(min_length=1, max_length=20)
 
 
 class NewErasure(Frozen):
@@ -152,6 +157,17 @@ def issue_notice(
 def list_notices(id: RecordId, service: TheService) -> list[Notice]:
     """Every notice that was issued, oldest first."""
     return service.notices.issued(id)
+
+
+@router.post(
+    "/notice-samples",
+    response_class=Response,
+    responses={200: {"content": {"text/html": {}}}},
+    openapi_extra=roles(),
+)
+def sample_notice(sample: Sample, service: TheService) -> Response:
+    """How a letter with these reasons would look. It is for no applicant, and is not kept."""
+    return Response(service.notices.sample(sample.reasons), media_type="text/html", headers=INERT)
 
 
 @router.get("/notice-settings", openapi_extra=roles())

@@ -1,12 +1,14 @@
-"""Health and metrics."""
+"""Health, metrics, and who is calling."""
 
 import asyncio
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
-from whytree.server.api.routing import TheService, new_router, roles
+from whytree.answers import Identity
+from whytree.server.api.routing import TheCaller, TheService, new_router, roles
 from whytree.server.api.telemetry import metrics_text
+from whytree.server.services.access import ROLES
 
 router = new_router("operations")
 public = APIRouter(tags=["operations"])
@@ -22,6 +24,11 @@ async def ready(service: TheService) -> dict[str, str | bool]:
 @public.get("/health/live")
 async def live() -> dict[str, str]:
     return {"status": "ok"}
+
+
+@router.get("/me", openapi_extra=roles())
+async def who_am_i(caller: TheCaller) -> Identity:
+    return Identity(name=caller.name, roles=[role for role in ROLES if role in caller.roles])
 
 
 @router.get("/metrics", response_class=PlainTextResponse, openapi_extra=roles())
