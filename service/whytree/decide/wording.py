@@ -29,6 +29,7 @@ class Reason:
     notice_text_with_threshold: str
     code: str | None
     own_wording: bool
+    needs_wording: bool  # a notice would show a raw name, or a blank or code without a meaning
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ class Wordings(dict[int, Reason]):
             or (f"{label} {fact.text}" if has_threshold else on_notice),
             code=next((each.code for each in phrases if each.code), None),
             own_wording=own is not None,
+            needs_wording=own is None and not _is_clear(feature, wording, fact),
         )
         return self[reason]
 
@@ -139,3 +141,12 @@ def _level_fact(feature: Feature, code: int, wording: Wording) -> _Fact:
     if feature.is_zero_or_one and level not in feature.special:
         return _Fact("value", text, phrase, is_category, "is yes" if level == "1" else "is no")
     return _Fact("value", text, phrase, is_category)
+
+
+def _is_clear(feature: Feature, wording: Wording, fact: _Fact) -> bool:
+    """A label is enough, but for a blank or a code that has no meaning."""
+    is_bare_code = fact.level in feature.meaningless_levels or (
+        feature.coded and not feature.is_zero_or_one and fact.level not in feature.special
+    )
+    is_bare_blank = fact.kind == "missing" and not wording.blank_means
+    return bool(wording.label) and not is_bare_blank and not (fact.level and is_bare_code)

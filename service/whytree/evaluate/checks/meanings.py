@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from whytree.answers import Check
 from whytree.data.names import listed, shown
 from whytree.decide.decider import Decider
-from whytree.decide.wording import Reason
 from whytree.model.document import ModelDocument
 from whytree.model.features import Feature
 from whytree.model.levels import BLANK
@@ -100,9 +99,7 @@ def wording(decider: Decider) -> Iterator[Check]:
     model, reasons = decider.model, decider.wordings.possible
     for feature in model.inputs:
         own = (reason for reason in reasons if reason.feature == feature.name)
-        texts = dict.fromkeys(
-            each.notice_text for each in own if _needs_words(model, feature, each)
-        )
+        texts = dict.fromkeys(each.notice_text for each in own if each.needs_wording)
         if texts:
             yield Check(
                 code="no_wording",
@@ -112,14 +109,3 @@ def wording(decider: Decider) -> Iterator[Check]:
                 remedy="Revise `columns` with a `label` for it, or with sentences under `low`, "
                 "`high`, `missing` and `values`.",
             )
-
-
-def _needs_words(model: ModelDocument, feature: Feature, reason: Reason) -> bool:
-    """A label is enough, but for a blank or a code that has no meaning."""
-    wording = model.wording(feature.name)
-    is_bare_code = reason.level in feature.meaningless_levels or (
-        feature.coded and not feature.is_zero_or_one and reason.level not in feature.special
-    )
-    is_bare_blank = reason.kind == "missing" and not wording.blank_means
-    is_clear = wording.label and not is_bare_blank and not (reason.level and is_bare_code)
-    return not (reason.own_wording or is_clear)

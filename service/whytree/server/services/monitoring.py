@@ -70,6 +70,7 @@ class Monitoring(BaseModel):
     inputs_read: int = Field(description=f"Features are judged on the latest {MOST_INPUTS_READ:,}.")
     features: list[FeatureHealth]
     alarms: list[str]
+    outcome_alarms: list[str] = Field(description="Those of them that tell of outcomes.")
 
 
 def monitor(catalog: Catalog, period: Period) -> Monitoring:
@@ -104,6 +105,7 @@ def monitor(catalog: Catalog, period: Period) -> Monitoring:
         inputs_read=len(inputs),
         features=features,
         alarms=alarms + _drift_alarms(model, leaf_stability, features),
+        outcome_alarms=alarms,
     )
 
 
