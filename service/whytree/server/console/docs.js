@@ -1,1 +1,1 @@
-SwaggerUIBundle({ url: "openapi.json", dom_id: "#docs", validatorUrl: null });
+window.SwaggerUIBundle({ url: "openapi.json", dom_id: "#docs", validatorUrl: null });

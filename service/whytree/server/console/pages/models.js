@@ -1,40 +1,61 @@
-import { get } from "../api.js";
-import { action, badge, card, count, h, link, modelLink, soft, table, time } from "../dom.js";
-import { applicantTab } from "./applicant.js";
-import { monitoringTab } from "./monitoring.js";
-import { overviewTab } from "./overview.js";
-import { performanceTab } from "./performance.js";
+import { go, pageState } from "../core/address.js";
+import { call, Refusal } from "../core/api.js";
+import { allModels } from "../core/data.js";
+import { can } from "../core/session.js";
+import { formView } from "../forms/actions.js";
+import { fields, fileField, textField } from "../forms/fields.js";
+import { Form } from "../forms/form.js";
+import { announce } from "../parts/dialogs.js";
+import { card, folded, heading, link, soft, table } from "../parts/layout.js";
+import { cutoffText, methodText, modelLine, modelLink, statusBadges } from "../parts/models.js";
+import { count, decimals, time } from "../text/numbers.js";
 
-const TABS = {
-  tree: ["Tree", overviewTab],
-  performance: ["Performance", performanceTab],
-  applicant: ["Try an applicant", applicantTab],
-  monitoring: ["Monitoring", monitoringTab],
-};
+/** @param {Api["ListedModel"][]} models */
+export const modelTable = (models) =>
+  table(
+    models,
+    ["Model", (model) => modelLink(model.id)],
+    ["Status", statusBadges],
+    ["Method", methodText],
+    ["Held-out AUC", (model) => decimals(model.auc)],
+    ["Cut-off", cutoffText],
+    ["Rows", (model) => count(model.rows)],
+    ["Made", (model) => time(model.created_at)],
+    ["Revises", (model) => modelLink(model.revises)],
+  );
 
-async function modelList(after) {
-  const page = await get("models", after && { after });
-  if (!page.models.length) return soft("There is no model yet. ", link("train", "Train one"), ".");
-  const rows = page.models.map((model) => [
-    modelLink(model.id), model.target, model.task, count(model.rows), count(model.leaves), time(model.created_at),
-    [model.aliases.map((name) => [badge(name), " "]), model.retired_at && "retired ", model.revises && ["revises ", modelLink(model.revises)]],
-  ]);
-  const more = page.next && action("Older", async () => more.replaceWith(await modelList(page.next)));
-  return h("div", {}, table(["Model", "Target", "Task", "Rows", "Leaves", "Made", ""], rows), more);
+function importForm() {
+  const form = pageState(() => new Form(), "import");
+  async function work() {
+    const file = form.files.get("file");
+    if (!file) throw new Refusal({ detail: "Choose a model's file.", field: "file" });
+    const model = await call("POST", "model-imports", { file, query: form.texts(["name"]) });
+    announce("The model is imported.");
+    go(`models/${model.id}`);
+  }
+  return formView(
+    form,
+    { text: "Import", work },
+    fileField(form, "file", "A model that was exported as JSON"),
+    fields(textField(form, "name", "Name")),
+  );
 }
 
-export async function modelsPage() {
-  return [h("h1", {}, "Models"), card(null, await modelList())];
-}
-
-export async function modelPage(id, tab) {
-  const [model, report] = await Promise.all([get(`models/${id}`), get(`models/${id}/report`)]);
-  const current = Object.hasOwn(TABS, tab) ? tab : "tree";
-  const tabs = Object.entries(TABS).map(([name, [title]]) =>
-    h("a", { href: `#/models/${model.id}/${name}`, "aria-current": name === current && "page" }, title));
+export function modelsPage() {
+  const form = pageState(() => Form.inAddress());
+  const wanted = form.get("find").trim().toLowerCase();
+  const all = allModels();
+  const found = all.filter((each) =>
+    `${modelLine(each)} ${each.id}`.toLowerCase().includes(wanted),
+  );
+  const none = soft("There is no model yet. ", can("train") && link("Train one.", "train"));
   return [
-    h("h1", {}, model.target, " ", h("small", {}, h("code", {}, model.id))),
-    h("nav", { class: "tabs", "aria-label": "Model" }, tabs),
-    await TABS[current][1](model, report),
+    heading("Models"),
+    card(
+      null,
+      (all.length > 10 || wanted) && fields(textField(form, "find", "Find", { type: "search" })),
+      found.length ? modelTable(found) : all.length ? soft("No model matches.") : none,
+    ),
+    can("train") && card(null, folded("Import a model", importForm())),
   ];
 }
