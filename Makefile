@@ -10,11 +10,12 @@ run: .venv/.runtime
 test: .venv/.test
 	$(BIN)/pytest tests/$(TIER)
 
-lint: .venv/.test
+lint: .venv/.test node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 # `make bench ONLY=fitting` runs one part.
 bench: .venv/.bench
@@ -26,6 +27,10 @@ openapi: .venv/.runtime
 # Moves every pinned version to the newest that pyproject.toml allows.
 pins: .venv/.test
 	$(BIN)/uv pip compile pyproject.toml --all-extras --upgrade --no-header --no-annotate -qo constraints.txt
+
+node_modules/.installed: package-lock.json
+	npm ci --silent
+	touch $@
 
 .venv/.runtime .venv/.test .venv/.bench: .venv/.%: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
