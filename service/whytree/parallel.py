@@ -25,6 +25,6 @@ def map_threads[Item, Result](
 ) -> list[Result]:
     """`work` on each item, in order. `cells` is the size of the whole job, if it may be small."""
     is_nested = threading.current_thread().name.startswith(_NAME)  # the pool must not await itself
-    if cells < THREADED_CELLS or len(items) < 2 or is_nested:
+    if cells < THREADED_CELLS or min(len(items), THREADS) < 2 or is_nested:
         return [work(item) for item in items]
     return list(_pool().map(work, items))

@@ -31,6 +31,7 @@ from whytree.learn.settings import (
     scale_of,
     settle,
 )
+from whytree.learn.side_by_side import one_blas_thread
 from whytree.learn.validation import (
     Fold,
     agreement,
@@ -47,6 +48,7 @@ from whytree.model.training import Bins, FeatureDirection, Settings, Training
 from whytree.parallel import map_threads
 
 
+@one_blas_thread()
 def train(
     table: Source,
     options: TrainingOptions,
@@ -153,8 +155,8 @@ def _figures(
     if builder.refers_unstated:
         figures["decision_counts"] = builder.decision_counts(draft, np.arange(problem.data.rows))
     if folds:
-        figures["validation"] = validation = validation_scores(builder, folds)
-        figures["rivals"] = baselines(problem, folds, validation)
+        figures["validation"] = validation_scores(builder, folds)
+        figures["rivals"] = baselines(problem, folds)
         figures["agreement"] = agreement(builder, fit, folds)
     return figures
 

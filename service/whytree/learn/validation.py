@@ -1,7 +1,8 @@
 """Fitting a model, and judging the whole method on rows that it did not see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from whytree.learn.assembly import AnyFit, ModelBuilder
 from whytree.learn.cart import fit_cart
 from whytree.learn.distill.auto import fit_auto
 from whytree.learn.distill.baselines import baseline_predictions
-from whytree.learn.distill.transfer import TransferSet, transfer_set
+from whytree.learn.distill.transfer import fair_sample, transfer_set
 from whytree.learn.problem import Fit, Problem, Progress
-from whytree.learn.scorecard.fit import CardFit, fit_scorecard
+from whytree.learn.scorecard.fit import fit_scorecard
+from whytree.learn.side_by_side import side_by_side
 from whytree.model.training import Baseline, Scores
 from whytree.model.types import Floats, Ints
 
 # The other metrics depend on a cut-off, which a baseline does not have.
 _METRICS_OF_BASELINES = ("auc", "ks", "log_loss", "brier", "mse", "r2")
+_MOST_JUDGED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Fold:
     fit: AnyFit  # on all the other rows
     rows: Ints
     stop: Ints  # that each of `rows` reaches
-    baselines: dict[str, Floats]  # their predictions for `rows`
+    baselines: dict[str, Floats]  # their predictions for the first of `rows`
 
 
 def cross_validate(builder: ModelBuilder, progress: Progress) -> tuple[AnyFit, list[Fold]]:
@@ -36,38 +39,54 @@ def cross_validate(builder: ModelBuilder, progress: Progress) -> tuple[AnyFit, l
     count, everything = problem.settings.folds, np.arange(problem.data.rows)
     fold_of_row = stratified_folds(problem.target, count) if count else everything
     held_out = [np.flatnonzero(fold_of_row == each) for each in range(count)]
-    learned_from = [np.flatnonzero(fold_of_row != each) for each in range(count)]
-
-    def fold(fit: AnyFit, rows: Ints, baselines: dict[str, Floats]) -> Fold:
-        return Fold(fit, rows, fit.stops(problem, rows), baselines)
-
-    def distill(transfer: TransferSet) -> Fit:
-        return fit_auto(transfer, lambda fit: builder.share_of_long_declines(fit, transfer.rows))
-
-    def scorecard(rows: Ints) -> CardFit:
-        return fit_scorecard(problem, rows, lambda fit: builder.share_of_long_declines(fit, rows))
-
-    def distilled_fold(turn: int) -> Fold:
-        """A decision model's fold has both forms: its own, and the other as a baseline."""
-        progress("validating", 0.1 + 0.85 * (turn + 1) / (count + 1))
-        rows, transfer = held_out[turn], transfer_set(problem, learned_from[turn], held_out[turn])
-        fits: dict[str, AnyFit] = {"tree": distill(transfer)}
-        if problem.is_decision:
-            fits["scorecard"] = scorecard(learned_from[turn])
-        own = fits.pop(_form(problem))
-        other = {form: fit.estimate[fit.stops(problem, rows)] for form, fit in fits.items()}
-        return fold(own, rows, other | baseline_predictions(transfer))
-
     progress("fitting", 0.1)
-    whole: AnyFit
     if problem.settings.method == "cart":
+        learned_from = [np.flatnonzero(fold_of_row != each) for each in range(count)]
         whole, *fits = fit_cart(problem, [everything, *learned_from], progress)
-        return whole, [fold(fit, rows, {}) for fit, rows in zip(fits, held_out, strict=True)]
-    if problem.settings.method == "scorecard":
-        whole = scorecard(everything)
+        pairs = zip(fits, held_out, strict=True)
+        return whole, [Fold(fit, rows, fit.stops(problem, rows), {}) for fit, rows in pairs]
+
+    # A decision model's folds have both forms: its own, and the other as a baseline.
+    own, forms = _form(problem), ["tree", "scorecard"] if problem.is_decision else ["tree"]
+    turns = [(form, at) for form in forms for at in range(-1, count) if at >= 0 or form == own]
+    tasks = [
+        partial(_fold, builder, form, held_out[at] if at >= 0 else everything[:0])
+        for form, at in turns
+    ]
+    done = {}
+    cells = problem.data.rows * problem.data.features
+    for turn, fold in zip(turns, side_by_side(tasks, cells), strict=True):
+        done[turn] = fold
+        progress("validating", 0.1 + 0.85 * len(done) / len(turns))
+    folds = [_with_baselines({form: done[form, at] for form in forms}, own) for at in range(count)]
+    return done[own, -1].fit, folds
+
+
+def _fold(builder: ModelBuilder, form: str, held_out: Ints) -> Fold:
+    problem = builder.problem
+    rows, judged = np.delete(np.arange(problem.data.rows), held_out), _judged(problem, held_out)
+    if form != _form(problem):  # it is a baseline, and learns from as many rows as the others
+        rows, held_out = fair_sample(problem, rows), judged
+    share_of_long_declines = partial(builder.share_of_long_declines, rows=rows)
+    fit: AnyFit
+    if form == "scorecard":
+        fit, baselines = fit_scorecard(problem, rows, share_of_long_declines), {}
     else:
-        whole = distill(transfer_set(problem, everything, everything[:0]))
-    return whole, [distilled_fold(turn) for turn in range(count)]
+        transfer = transfer_set(problem, rows, judged)
+        fit = fit_auto(transfer, share_of_long_declines)
+        baselines = baseline_predictions(transfer) if len(held_out) else {}
+    stop = fit.stops(problem, held_out) if len(held_out) else held_out
+    return Fold(fit, held_out, stop, baselines)
+
+
+def _judged(problem: Problem, held_out: Ints) -> Ints:
+    """Those on which the baselines are set beside the model."""
+    return held_out[: _MOST_JUDGED_ROWS // max(problem.settings.folds, 1)]
+
+
+def _with_baselines(by_form: dict[str, Fold], own: str) -> Fold:
+    others = {form: each.fit.estimate[each.stop] for form, each in by_form.items() if form != own}
+    return replace(by_form[own], baselines=others | by_form["tree"].baselines)
 
 
 def _form(problem: Problem) -> str:
@@ -97,7 +116,8 @@ def train_scores(builder: ModelBuilder, fit: AnyFit, segments: Segments | None) 
 def validation_scores(builder: ModelBuilder, folds: Sequence[Fold]) -> Scores:
     problem = builder.problem
     if not problem.labels:
-        return _amount_scores(problem, folds, [each.fit.estimate[each.stop] for each in folds])
+        given = np.concatenate([each.fit.estimate[each.stop] for each in folds])
+        return _amount_scores(problem, given, np.concatenate([each.rows for each in folds]))
     tallies, has_own_cutoff = [], builder.chosen_cutoff is None
     for fold in folds:
         worst = None
@@ -108,20 +128,20 @@ def validation_scores(builder: ModelBuilder, folds: Sequence[Fold]) -> Scores:
     return Tally.joined(tallies).scores(problem.data.rows)
 
 
-def baselines(problem: Problem, folds: Sequence[Fold], validation: Scores) -> tuple[Baseline, ...]:
+def baselines(problem: Problem, folds: Sequence[Fold]) -> tuple[Baseline, ...]:
     """The model's own figures, then those of the other kinds of model, if there were any."""
     if not folds[0].baselines:
         return ()
-    rows = np.concatenate([each.rows for each in folds])
-    figures = {_form(problem): metrics_of(validation, problem.labels)}
-    for name in folds[0].baselines:
-        by_fold = [each.baselines[name] for each in folds]
+    rows = np.concatenate([_judged(problem, each.rows) for each in folds])
+    by_name = {_form(problem): [each.fit.estimate[_judged(problem, each.stop)] for each in folds]}
+    by_name |= {name: [each.baselines[name] for each in folds] for name in folds[0].baselines}
+    figures = {}
+    for name, by_fold in by_name.items():
+        given = np.concatenate(by_fold)
         if problem.labels:
-            figures[name] = _tally(
-                problem, np.concatenate(by_fold), np.arange(len(rows)), rows
-            ).metrics()
+            figures[name] = _tally(problem, given, np.arange(len(rows)), rows).metrics()
         else:
-            figures[name] = metrics_of(_amount_scores(problem, folds, by_fold), 0)
+            figures[name] = metrics_of(_amount_scores(problem, given, rows), 0)
     return tuple(
         Baseline(name=name, metrics={key: own[key] for key in _METRICS_OF_BASELINES if key in own})
         for name, own in figures.items()
@@ -160,8 +180,5 @@ def _decided(
     )
 
 
-def _amount_scores(problem: Problem, folds: Sequence[Fold], by_fold: list[Floats]) -> Scores:
-    rows = np.concatenate([each.rows for each in folds])
-    return amount_scores(
-        np.concatenate(by_fold)[:, 0], problem.target[rows], problem.weights_of(rows)
-    )
+def _amount_scores(problem: Problem, given: Floats, rows: Ints) -> Scores:
+    return amount_scores(given[:, 0], problem.target[rows], problem.weights_of(rows))

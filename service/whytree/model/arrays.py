@@ -4,6 +4,8 @@ import numpy as np
 
 from whytree.model.types import Floats, Ints
 
+_ROWS_AN_EDGE, _MOST_COMPARED_EDGES = 400, 40
+
 
 def sum_by(group: Ints, values: Floats | None, groups: int = 0) -> Floats:
     """Each group's sum of `values`, or without them its number of rows."""
@@ -13,6 +15,17 @@ def sum_by(group: Ints, values: Floats | None, groups: int = 0) -> Floats:
 def sum_rows_by(group: Ints, table: Floats, groups: int) -> Floats:
     """`sum_by` for each column of a table."""
     return np.stack([sum_by(group, column, groups) for column in table.T], axis=1)
+
+
+def steps_of(amounts: Floats, edges: Floats) -> Ints:
+    """How many of the sorted edges each amount reaches. A NaN's count means nothing."""
+    if len(amounts) < _ROWS_AN_EDGE * len(edges) or len(edges) > _MOST_COMPARED_EDGES:
+        return edges.searchsorted(amounts, "right")
+    # A binary search mispredicts its branches, so a few plain passes are several times as fast.
+    steps = np.zeros(len(amounts), np.uint8)
+    for edge in edges.tolist():
+        steps += (amounts >= edge).view(np.uint8)
+    return steps
 
 
 def distinct_rows(keys: Ints) -> tuple[Ints, Ints]:

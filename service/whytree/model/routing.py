@@ -26,6 +26,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from whytree.model.arrays import steps_of
 from whytree.model.boxes import Boxes
 from whytree.model.document import ModelDocument
 from whytree.model.features import Column
@@ -222,7 +223,7 @@ class Router:
         cells = np.zeros(values.amounts.shape, np.intp)
         for place, cuts in enumerate(self.cuts):
             if len(cuts):
-                cells[place] = cuts.searchsorted(values.amounts[place], "right")
+                cells[place] = steps_of(values.amounts[place], cuts)
         cells += self.level_cells[:, None]
         np.copyto(cells, slot_of(values.levels), where=values.levels != AMOUNT)
         cells += self.first_cell[:, None]

@@ -17,6 +17,7 @@ from whytree.model.types import Floats, Ints
 
 _RANDOM_TREES = 7
 _ROWS_A_RANDOM_TREE = 10_000
+_ROWS_TO_SHAPE_A_TREE = 16_000  # a teacher's predictions have no noise, so more add little
 _MOST_SEARCHED_FEATURES = 48
 # In standard errors of the cross-validated loss.
 _CLOSE, _CLOSE_FOR_FEWER_REASONS, _CLOSE_FOR_ONE_LEAF = 0.25, 2.0, 1.5
@@ -60,7 +61,7 @@ def _size_losses(transfer: TransferSet, sizes: list[int]) -> Floats:
     """(sizes, real rows): each row's log loss or squared error in a tree that did not see it."""
     labels, folds = transfer.problem.labels, list(range(transfer.folds))
     learners = [np.flatnonzero(transfer.fold != fold) for fold in folds]
-    trees = grow_candidates(transfer, learners, folds)
+    trees = grow_candidates(transfer, [rows[:_ROWS_TO_SHAPE_A_TREE] for rows in learners], folds)
     losses = np.zeros((len(sizes), transfer.real))
     for fold, rows in enumerate(learners):
         candidate = as_candidate(transfer, trees.only(fold), rows, fold)

@@ -7,7 +7,7 @@ from whytree.learn.engine.growing import Limits, grow
 from whytree.learn.engine.samples import Sample
 from whytree.model.types import Floats
 
-_FOREST_TREES = 40
+_FOREST_TREES = 20
 _ROWS_A_TREE = 6000
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from whytree.learn.engine.binning import FEW_VALUES
 from whytree.learn.engine.trees import NodeArrays
+from whytree.model.arrays import steps_of
 from whytree.model.features import Column
 from whytree.model.levels import BLANK
 from whytree.model.types import Floats, Ints
@@ -37,7 +38,7 @@ class Coarsening:
         for column, edges, level_map in zip(columns, self.edges, self.level_maps, strict=True):
             amounts, levels = column.amounts, column.levels
             if amounts is not None:
-                amounts = np.where(np.isnan(amounts), np.nan, edges.searchsorted(amounts, "right"))
+                amounts = np.where(np.isnan(amounts), np.nan, steps_of(amounts, edges))
             if level_map is not None and levels is not None:
                 levels = level_map[levels].astype(np.int16)
             coarse.append(Column(amounts, levels))
@@ -58,7 +59,7 @@ class Coarsening:
 
 def _edges(amounts: Floats | None, guided: Floats) -> Floats:
     ordered = np.zeros(0) if amounts is None else np.sort(amounts[~np.isnan(amounts)])
-    distinct = np.unique(ordered)
+    distinct = ordered[np.diff(ordered, prepend=np.nan) != 0]
     if len(distinct) <= FEW_VALUES:
         return distinct[1:]
     count = FEW_VALUES - len(guided)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from whytree.learn.engine.binning import Binned
-from whytree.learn.refine.monotone import pooled
+from whytree.learn.refine.monotone import pooled_chain
 from whytree.model.arrays import sum_by
 from whytree.model.features import Column
 from whytree.model.levels import slot_of
@@ -42,8 +42,12 @@ def infer_directions(columns: list[Column], adverse: Targets, weights: Floats) -
             continue
         centred = residual[at] - np.average(residual[at], weights=weight)
         trends[feature] = weight * centred @ rank[step] / np.sqrt(spread)
-        group = np.unique(((rank + 0.5) * _GROUPS).astype(np.intp)[step], return_inverse=True)[1]
-        fits[feature] = {sign: _is_monotone(group, sign * centred, weight) for sign in (1, -1)}
+        group = ((rank + 0.5) * _GROUPS).astype(np.intp)
+        by_group = sum_by(group, sizes), sum_by(group, sum_by(step, weight * centred))
+        group_sizes, sums = (each[by_group[0] > 0] for each in by_group)
+        fits[feature] = {
+            sign: _is_monotone(sign * sums / group_sizes, group_sizes) for sign in (1, -1)
+        }
         terms.append(np.zeros(len(residual)))
         terms[-1][at] = rank[step]
         owners.append(feature)
@@ -71,12 +75,9 @@ def own_trend(data: Binned, feature: int, adverse: Targets) -> float:
     return float(bad @ rank / np.sqrt(variance)) if variance else 0.0
 
 
-def _is_monotone(group: Ints, residual: Floats, weights: Floats) -> bool:
+def _is_monotone(means: Floats, sizes: Floats) -> bool:
     """Whether a rising curve explains the groups' risks, but for noise or a small remainder."""
-    sizes = sum_by(group, weights)
-    means = sum_by(group, weights * residual) / sizes
-    order = np.arange(len(sizes))
-    misfit = sizes @ (means - pooled(means, sizes, order[:-1], order[1:])) ** 2
+    misfit = sizes @ (means - pooled_chain(means, sizes)) ** 2
     return float(misfit) <= max(1.5 * len(sizes), 0.15 * float(sizes @ means**2))
 
 

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whytree.learn.distill.regions import (
+    QUESTION,
     RISK,
     SLOT_BITS,
     STEPS,
@@ -34,7 +35,9 @@ from whytree.model.types import Bools, Floats, Ints
 Tree = dict[Region, int]  # the question that each inner node asks; parents come first
 
 _STARTS = 3
-_REGROWTHS = 40
+_REGROWTHS = 10, 24  # the first where the rows are too few to show what more would gain
+_FEW_ROWS = 3000
+_JUDGED_FIRST = 48
 _MOST_LEAVES_TO_REGROW = 48  # the cost grows with the cube of the size
 _JITTER = 0.3  # of the logarithm of a feature's gains, so that each growth takes other turns
 
@@ -74,7 +77,8 @@ class OrderedSearch:
         random, core = np.random.default_rng(0), min(size, _MOST_LEAVES_TO_REGROW)
         tree = self._grown({}, core, None)
         merit = self._separation(tree)
-        for turn in range(_STARTS - 1 + min(_REGROWTHS, 3 * core) if tree else 0):
+        regrowths = _REGROWTHS[self.transfer.real >= _FEW_ROWS]
+        for turn in range(_STARTS - 1 + min(regrowths, 3 * core) if tree else 0):
             node = list(tree)[0 if turn < _STARTS - 1 else random.integers(len(tree))]
             other = self._grown(_without(tree, node), core, random)
             if (other_merit := self._separation(other)) > merit:
@@ -95,16 +99,12 @@ class OrderedSearch:
         tree = dict(tree)
         while len(tree) + 1 < size:
             leaves = self._leaves(tree)
-            offered = [region.questions for region in leaves.regions]
-            leaf = np.repeat(np.arange(len(offered)), [len(each.gain) for each in offered])
-            questions = Questions.joined(offered)
-            gain = _gains_in_order(leaves, questions, leaf)
+            luck = np.ones(leaves.slots.shape)
             if random is not None:
-                gain *= random.lognormal(0, _JITTER, leaves.slots.shape)[leaf, questions.feature]
-            if gain.max(initial=0) <= 0:
+                luck = random.lognormal(0, _JITTER, luck.shape)
+            if (best := _best_question(leaves, luck)) is None:
                 break
-            best = int(gain.argmax())
-            region, question = leaves.regions[leaf[best]], best - int(leaf.searchsorted(leaf[best]))
+            region, question = best
             self.splitter.split(region, question)
             tree[region] = question
         return tree
@@ -114,8 +114,9 @@ class OrderedSearch:
         directions = self.transfer.directions[self.features]
         for region, question in tree.items():
             nodes += region.children[question]
-            if direction := region.questions.direction[question]:
-                directions[region.questions.feature[question]] = direction
+            feature, direction = region.questions.item(question)[:2]
+            if direction:
+                directions[feature] = direction
         directions[self.is_free] = 0
         regions = [region for region in nodes if region not in tree]
         slots = np.array([region.slots for region in regions])
@@ -138,15 +139,15 @@ class OrderedSearch:
         for node, region in enumerate(nodes):  # it grows as it is walked
             if region not in tree:
                 continue
-            asked = region.questions.take(np.array(tree[region]))
-            place, children = int(asked.feature), region.children[tree[region]]
-            left_slots = asked.safer_slots
+            asked = region.questions[tree[region]]
+            place, children = int(asked["feature"]), region.children[tree[region]]
+            left_slots = asked["safer_slots"]
             if self.splitter.is_number[place] and not left_slots & SLOT_BITS[0]:
                 left_slots, children = ~left_slots, children[::-1]  # low amounts go left
             level_bits = SLOT_BITS[self.splitter.level_slots(place)]
             level_goes_right[node, : len(level_bits)] = level_bits & left_slots == 0
-            threshold[node] = int(left_slots & STEPS).bit_length() if asked.direction else np.inf
-            feature[node], gain[node], left[node] = self.features[place], asked.gain, len(nodes)
+            threshold[node] = int(left_slots & STEPS).bit_length() if asked["direction"] else np.inf
+            feature[node], gain[node], left[node] = self.features[place], asked["gain"], len(nodes)
             parent[len(nodes) : len(nodes) + 2] = node
             nodes += children
         sums = np.array([region.sums for region in nodes]).T
@@ -176,37 +177,69 @@ def _without(tree: Tree, node: Region) -> Tree:
     return {region: question for region, question in tree.items() if region not in gone}
 
 
-def _gains_in_order(leaves: _Leaves, questions: Questions, leaf: Ints) -> Floats:
-    """What each question gains at its `leaf`, if its sides must keep between their neighbours.
-
-    It gains nothing if it goes against a direction, or if a side's real rows rule that order out.
+def _best_question(leaves: _Leaves, luck: Floats) -> tuple[Region, int] | None:
+    """`luck` scales the gains, by leaf and feature. Order only takes from a question's own gain,
+    so the most promising are judged first, and the rest only if one of them could still win.
     """
-    across = np.full((len(leaves.regions),) * 2, -1)
-    across[leaves.lower, leaves.upper] = leaves.across
-    feature = questions.feature
-    side_slots = np.stack([questions.safer_slots, ~questions.safer_slots])
-    side_slots &= leaves.slots[leaf, feature]
-    overlaps = side_slots[:, :, None] & leaves.slots.T[feature] != 0
-    has_steps = (side_slots & STEPS != 0)[:, :, None]
+    regions = leaves.regions
+    sizes = np.array([len(region.gains) for region in regions])
+    leaf, starts = np.repeat(np.arange(len(regions)), sizes), sizes.cumsum() - sizes
+    features = np.concatenate([region.questions["feature"] for region in regions])
+    scale, bounds = luck[leaf, features], _Bounds(leaves)
+    hopes = (np.concatenate([region.gains for region in regions]) + bounds.lost[leaf]) * scale
+    by_hope, best, best_gain = np.argsort(-hopes, kind="stable"), None, 0.0
+    for some in (by_hope[:_JUDGED_FIRST], by_hope[_JUDGED_FIRST:]):
+        if not len(some := some[hopes[some] > best_gain]):
+            break
+        gains = bounds.gains(_records(regions, some), leaf[some]) * scale[some]
+        if gains.max() > best_gain:
+            best, best_gain = some[gains.argmax()], gains.max()
+    return None if best is None else (regions[leaf[best]], int(best - starts[leaf[best]]))
 
-    def neighbours(parted_by: Ints) -> Bools:
-        """(sides, questions, leaves): those of the leaf's neighbours that the side inherits."""
-        is_asked_again = parted_by == feature[:, None]
-        return np.asarray(np.where(is_asked_again, has_steps, overlaps & (parted_by >= 0)))
 
-    safer, riskier = neighbours(across.T[leaf]), neighbours(across[leaf])
-    given, weight = leaves.in_order(TARGET), leaves.sums[WEIGHT]
-    least, most = _greatest(given, safer), -_greatest(-given, riskier)
-    lost = questions.weight * (np.clip(questions.mean, least, most) - questions.mean) ** 2
-    lost_already = weight * (given - leaves.sums[TARGET] / weight) ** 2
-    gain = questions.gain - lost.sum(axis=0) + lost_already[leaf]
+def _records(regions: list[Region], places: Ints) -> Questions:
+    """As plain numbers, since NumPy compares the fields of each part that it joins."""
+    words = np.concatenate([region.questions.view(np.uint64) for region in regions])
+    return words.view(QUESTION).take(places)
 
-    floor, ceiling = inherited_limits(*leaves.limits, leaves.lower, leaves.upper)
-    fits_rows = questions.ceiling >= _greatest(floor, safer)
-    fits_rows &= questions.floor <= -_greatest(-ceiling, riskier)
-    agrees = questions.direction * leaves.directions[feature] >= 0
-    allowed_gain: Floats = np.where(fits_rows.all(axis=0) & agrees, gain, 0)
-    return allowed_gain
+
+class _Bounds:
+    """What each leaf's neighbours allow it."""
+
+    def __init__(self, leaves: _Leaves) -> None:
+        self.leaves, weight = leaves, leaves.sums[WEIGHT]
+        self.across = np.full((len(leaves.regions),) * 2, -1)
+        self.across[leaves.lower, leaves.upper] = leaves.across
+        self.given = leaves.in_order(TARGET)
+        self.lost = weight * (self.given - leaves.sums[TARGET] / weight) ** 2  # to the order so far
+        self.floor, self.ceiling = inherited_limits(*leaves.limits, leaves.lower, leaves.upper)
+
+    def gains(self, questions: Questions, leaf: Ints) -> Floats:
+        """What each question gains at its `leaf`, if its sides must keep between their neighbours.
+
+        It gains nothing against a direction, or if a side's real rows rule that order out.
+        """
+        leaves, feature = self.leaves, questions["feature"]
+        side_slots = np.stack([questions["safer_slots"], ~questions["safer_slots"]])
+        side_slots &= leaves.slots[leaf, feature]
+        overlaps = side_slots[:, :, None] & leaves.slots.T[feature] != 0
+        has_steps = (side_slots & STEPS != 0)[:, :, None]
+
+        def neighbours(parted_by: Ints) -> Bools:
+            """(sides, questions, leaves): those of the leaf's neighbours that the side inherits."""
+            is_asked_again = parted_by == feature[:, None]
+            return np.asarray(np.where(is_asked_again, has_steps, overlaps & (parted_by >= 0)))
+
+        safer, riskier = neighbours(self.across.T[leaf]), neighbours(self.across[leaf])
+        least, most = _greatest(self.given, safer), -_greatest(-self.given, riskier)
+        mean = questions["mean"].T
+        lost = questions["weight"].T * (np.minimum(np.maximum(mean, least), most) - mean) ** 2
+        gain = questions["gain"] - lost.sum(axis=0) + self.lost[leaf]
+        fits_rows = _greatest(self.floor, safer) <= questions["ceiling"].T
+        fits_rows &= -_greatest(-self.ceiling, riskier) >= questions["floor"].T
+        agrees = questions["direction"] * leaves.directions[feature] >= 0
+        allowed_gain: Floats = np.where(fits_rows.all(axis=0) & agrees, gain, 0)
+        return allowed_gain
 
 
 def _greatest(by_leaf: Floats, among: Bools) -> Floats:

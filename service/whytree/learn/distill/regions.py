@@ -4,7 +4,7 @@ A feature has 64 *slots*, so that any set of its values is one integer. A number
 and then its levels; a category has its levels alone.
 """
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,26 +28,35 @@ _MOST_QUESTIONS = 48
 _STANDARD_ERRORS = 2.0  # a margin inside those of the final estimates, as thresholds still move
 
 
+# A question's record. Of two sides, the less risky comes first.
+QUESTION = np.dtype(
+    [
+        ("feature", np.intp),  # among `Splitter.features`
+        ("direction", np.intp),  # 1 if higher amounts go to the riskier side; 0 if none are parted
+        ("safer_slots", np.uint64),
+        ("gain", float),
+        ("weight", float, 2),
+        ("mean", float, 2),  # of the target
+        ("floor", float, 2),  # the least and the greatest risk that a side's real rows allow
+        ("ceiling", float, 2),
+    ]
+)
+Questions = NDArray[np.void]
+
+
 @dataclass(frozen=True)
-class Questions:
-    """The last axis runs over the questions. Of two sides, the less risky comes first."""
+class _Lanes:
+    """Features of one kind, each once for every direction that it may take."""
 
-    feature: Ints  # among `Splitter.features`
-    direction: Ints  # 1 if higher amounts go to the riskier side, -1 if lower; 0 if none are parted
-    safer_slots: Masks
-    gain: Floats
-    weight: Floats  # (sides, questions)
-    mean: Floats  # of the target
-    floor: Floats  # the least and the greatest risk that a side's real rows allow
-    ceiling: Floats
+    feature: Ints
+    direction: Ints
+    is_second: Bools  # its feature has had the other direction already
+    step_slots: Ints  # (lanes, steps), from the safer end
+    level_slots: Ints
 
-    def take(self, at: Ints) -> Questions:
-        return Questions(*(getattr(self, each.name)[..., at] for each in fields(self)))
-
-    @staticmethod
-    def joined(parts: list[Questions]) -> Questions:
-        by_field = ([getattr(part, each.name) for part in parts] for each in fields(Questions))
-        return Questions(*(np.concatenate(arrays, axis=-1) for arrays in by_field))
+    @cached_property
+    def first_steps(self) -> Masks:
+        return _first_slots(self.step_slots)
 
 
 @dataclass(eq=False)
@@ -58,6 +67,11 @@ class Region:
     histogram: Floats  # (sums, features, slots)
     questions: Questions
     children: dict[int, tuple[Region, Region]] = field(default_factory=dict)  # by question
+
+    @cached_property
+    def gains(self) -> Floats:
+        """Of its questions, apart from their records, as each turn of a search reads them all."""
+        return self.questions["gain"].copy()
 
     @cached_property
     def sums(self) -> Floats:
@@ -74,6 +88,7 @@ class Splitter:
         self.is_number = data.is_number[features]
         self.most_depth = min(transfer.problem.max_depth, MOST_DEPTH)
         self.least_rows = max(int(least_row_share(transfer) * len(rows)), 1)
+        self._least_real_rows = least_real_rows(transfer)
         self._slot = np.array([self._slots_of_rows(place) for place in range(len(features))])
 
         risk, is_real = transfer.teachers[-1, rows, 1], rows < transfer.real
@@ -90,13 +105,33 @@ class Splitter:
         ]
         # Without weights or invented rows several are the same, and are added up once.
         self._addends, self._addend_of_sum = _distinct(addends)
+        kinds = np.flatnonzero(self.is_number), np.flatnonzero(~self.is_number)
+        self._lanes = [self._lanes_of(places) for places in kinds if len(places)]
         histogram = self._histogram(rows)
-        self.root = self._region(rows, _masks(histogram[ROWS] > 0), 0, histogram)
+        (questions,) = self._best_questions(histogram[:, None], 0)
+        self.root = Region(rows, _masks(histogram[ROWS] > 0), 0, histogram, questions)
+
+    def _lanes_of(self, places: Ints) -> _Lanes:
+        is_number, known = (
+            self.is_number[places[0]],
+            self.transfer.directions[self.features[places]],
+        )
+        either_way = places[known == 0] if is_number else places[:0]
+        direction = np.append(np.where(known < 0, -1, 1), np.full(len(either_way), -1)) * is_number
+        steps = np.arange(FEW_VALUES if is_number else 0)
+        levels = int(self.transfer.data.level_counts[self.features[places]].max())
+        return _Lanes(
+            np.append(places, either_way),
+            direction,
+            np.arange(len(direction)) >= len(places),
+            np.where(direction[:, None] < 0, steps[::-1], steps),
+            np.arange(len(steps), min(len(steps) + levels, SLOTS)),
+        )
 
     def risk_limits(self, sums: Floats) -> tuple[Floats, Floats]:
         """As narrow as they will be on all the rows, of which the transfer set may be a sample."""
         share = np.clip(sums[ADVERSE] / np.maximum(sums[REAL_WEIGHT], 1e-300), 0, 1)
-        rows = sums[REAL_ROWS] * len(self.transfer.rows) / self.transfer.real
+        rows = np.maximum(sums[REAL_ROWS], 1) * len(self.transfer.rows) / self.transfer.real
         return wilson_limits(share, rows, _STANDARD_ERRORS)
 
     def level_slots(self, place: int) -> Ints:
@@ -125,89 +160,83 @@ class Splitter:
     def split(self, region: Region, question: int) -> tuple[Region, Region]:
         """The safer child and the riskier. They are kept, as a search asks for them again."""
         if question not in region.children:
-            feature = region.questions.feature[question]
-            safer_slots = region.questions.safer_slots[question]
-            is_safer = (SLOT_BITS & safer_slots != 0)[self._slot[feature].take(region.rows)]
-            rows = [region.rows[is_safer], region.rows[~is_safer]]
+            feature, safer_slots = region.questions[question][["feature", "safer_slots"]]
+            is_safer = (SLOT_BITS & safer_slots != 0).take(self._slot[feature].take(region.rows))
+            rows = [region.rows.compress(is_safer), region.rows.compress(~is_safer)]
             # Only the smaller side is counted. The other is what remains of the parent.
             smaller = int(len(rows[1]) < len(rows[0]))
             counted = self._histogram(rows[smaller])
-            children = []
-            for side, side_slots in enumerate((safer_slots, ~safer_slots)):
-                slots = region.slots.copy()
-                slots[feature] &= side_slots
-                histogram = counted if side == smaller else region.histogram - counted
-                children.append(self._region(rows[side], slots, region.depth + 1, histogram))
-            region.children[question] = children[0], children[1]
+            histograms = [counted, region.histogram - counted][:: -1 if smaller else 1]
+            questions = self._best_questions(np.stack(histograms, axis=1), region.depth + 1)
+            slots = np.tile(region.slots, (2, 1))
+            slots[:, feature] &= np.array([safer_slots, ~safer_slots])
+            safer, riskier = (
+                Region(rows[at], slots[at], region.depth + 1, histograms[at], questions[at])
+                for at in range(2)
+            )
+            region.children[question] = safer, riskier
         return region.children[question]
 
-    def _region(self, rows: Ints, slots: Masks, depth: int, histogram: Floats) -> Region:
-        numbers, categories = np.flatnonzero(self.is_number), np.flatnonzero(~self.is_number)
-        kinds = [(numbers, 1), (numbers, -1), (categories, 0)]
-        questions = Questions.joined(
-            [self._questions(histogram, places, way) for places, way in kinds if len(places)]
-        )
+    def _best_questions(self, histograms: Floats, depth: int) -> list[Questions]:
+        """For each region of (sums, regions, features, slots), the greatest gain first."""
+        found = np.concatenate([self._questions(histograms, each) for each in self._lanes], axis=1)
         most = _MOST_QUESTIONS if depth < self.most_depth else 0
-        best = np.argsort(-questions.gain, kind="stable")[:most]
-        return Region(rows, slots, depth, histogram, questions.take(best))
+        best = (own.take(np.argsort(-own["gain"], kind="stable")[:most]) for own in found)
+        return [own[: np.count_nonzero(own["gain"])] for own in best]
 
-    def _questions(self, histogram: Floats, places: Ints, direction: int) -> Questions:
-        """The safer side takes the first steps in `direction`, and the least risky levels.
+    def _questions(self, histograms: Floats, lanes: _Lanes) -> Questions:
+        """(regions, questions). The safer side takes the first steps, and the least risky levels.
 
-        Until the best are picked, arrays run over (sums,) features, levels taken and steps taken.
+        Until the best are picked, arrays run over (sums,) regions, lanes, levels and steps taken.
         """
-        transfer, total = self.transfer, histogram[:, 0].sum(axis=-1)
-        mean = total[TARGET] / total[WEIGHT]
-        step_count = FEW_VALUES if direction else 0
-        step_slots = np.arange(step_count)[:: direction or 1]
-        level_count = int(transfer.data.level_counts[self.features[places]].max())
-        level_slots = np.arange(step_count, min(step_count + level_count, SLOTS))
-        by_slot = histogram[:, places]
-        steps, levels = by_slot[..., step_slots], by_slot[..., level_slots]
+        total, regions = histograms[:, :, 0].sum(axis=-1), np.arange(histograms.shape[1])[:, None]
+        steps = histograms[:, :, lanes.feature[:, None], lanes.step_slots]
+        levels = histograms[:, :, lanes.feature[:, None], lanes.level_slots]
         is_present = levels[ROWS] > 0
         level_means = levels[TARGET] / np.where(is_present, levels[WEIGHT], 1)
         order = np.where(is_present, level_means, np.inf).argsort(kind="stable")
         levels = np.take_along_axis(levels, order[None], axis=-1)
-        step_sums = running_sums(steps)
-        safer = running_sums(levels)[..., None] + step_sums[:, :, None]
-        riskier = total[:, None, None, None] - safer
+        step_sums, level_sums = running_sums(steps), running_sums(levels)
+        parts_steps = (step_sums[ROWS] > 0) & (step_sums[ROWS] < step_sums[ROWS, ..., -1:])
 
-        shortfall = safer[WEIGHT] * mean - safer[TARGET]
-        valid = shortfall > 1e-9 * total[WEIGHT]
-        valid &= np.minimum(safer[ROWS], riskier[ROWS]) >= self.least_rows
-        valid &= np.minimum(safer[REAL_ROWS], riskier[REAL_ROWS]) >= least_real_rows(transfer)
+        def safer(channel: int) -> Floats:
+            return np.asarray(level_sums[channel, ..., None] + step_sums[channel, :, :, None])
+
+        whole = total[..., None, None, None]
+        weight = safer(WEIGHT)
+        shortfall = weight * (whole[TARGET] / whole[WEIGHT]) - safer(TARGET)
+        valid = shortfall > 1e-9 * whole[WEIGHT]
+        for channel, least in ((ROWS, self.least_rows), (REAL_ROWS, self._least_real_rows)):
+            rows = safer(channel)
+            valid &= (rows >= least) & (rows <= whole[channel] - least)
         # Taking an empty slot as well would be the same question again.
-        valid[:, 1:] &= levels[ROWS, :, :, None] > 0
-        valid[:, :, 1:] &= steps[ROWS, :, None] > 0
-        parts_steps = (step_sums[ROWS] > 0) & (step_sums[ROWS] < step_sums[ROWS, :, -1:])
-        is_against = transfer.directions[self.features[places]] * direction < 0
-        valid &= ~(parts_steps & is_against[:, None])[:, None]
-        if direction < 0:  # the other direction has found those that part no steps
-            valid &= parts_steps[:, None]
-        sizes = np.where(valid, safer[WEIGHT] * riskier[WEIGHT], np.inf)
-        gain = total[WEIGHT] * shortfall**2 / np.maximum(sizes, 1e-300)
+        valid[:, :, 1:] &= levels[ROWS, ..., None] > 0
+        valid[..., 1:] &= steps[ROWS, :, :, None] > 0
+        # The other direction has found those that part no steps.
+        valid &= (parts_steps | ~lanes.is_second[:, None])[:, :, None]
+        sizes = np.maximum(weight * (whole[WEIGHT] - weight), 1e-300)
+        gain = (whole[WEIGHT] * (valid * shortfall) ** 2 / sizes).reshape(len(regions), -1)
 
-        found = np.flatnonzero(gain)
-        found = found[np.argsort(-gain.take(found), kind="stable")[:_MOST_QUESTIONS]]
-        feature, levels_taken, steps_taken = np.unravel_index(found, gain.shape)
-        sides = np.stack([side.reshape(len(total), -1)[:, found] for side in (safer, riskier)], 1)
-        is_parting = parts_steps[feature, steps_taken]
-        steps_taken = np.where(is_parting | (steps_taken == 0), steps_taken, step_count)
-        safer_slots = _first_slots(step_slots)[steps_taken]
-        safer_slots |= _first_slots(level_slots[order])[feature, levels_taken]
-        # A level that no row here has goes with most of the weight.
-        absent = (SLOT_BITS[level_slots] * ~is_present).sum(axis=-1)
-        safer_is_heavier = sides[WEIGHT, 0] >= sides[WEIGHT, 1]
-        safer_slots |= absent[feature] * safer_is_heavier
-        return Questions(
-            places[feature],
-            direction * is_parting,
-            safer_slots,
-            gain.take(found),
-            sides[WEIGHT],
-            sides[TARGET] / np.maximum(sides[WEIGHT], 1e-300),
-            *self.risk_limits(sides),
+        found = np.argsort(-gain, kind="stable")[:, :_MOST_QUESTIONS]
+        lane, levels_taken, steps_taken = np.unravel_index(found, weight.shape[1:])
+        taken = (
+            level_sums[:, regions, lane, levels_taken] + step_sums[:, regions, lane, steps_taken]
         )
+        sides = np.stack([taken, total[..., None] - taken], axis=-1)
+        is_parting = parts_steps[regions, lane, steps_taken]
+        steps_taken = np.where(is_parting | (steps_taken == 0), steps_taken, steps.shape[-1])
+        safer_slots = lanes.first_steps[lane, steps_taken]
+        safer_slots |= _first_slots(lanes.level_slots[order])[regions, lane, levels_taken]
+        # A level that no row here has goes with most of the weight.
+        absent = (SLOT_BITS[lanes.level_slots] * ~is_present).sum(axis=-1)
+        safer_slots |= absent[regions, lane] * (sides[WEIGHT, ..., 0] >= sides[WEIGHT, ..., 1])
+        questions = np.empty(found.shape, QUESTION)
+        questions["feature"], questions["gain"] = lanes.feature[lane], gain[regions, found]
+        questions["direction"] = lanes.direction[lane] * is_parting
+        questions["safer_slots"], questions["weight"] = safer_slots, sides[WEIGHT]
+        questions["mean"] = sides[TARGET] / np.maximum(sides[WEIGHT], 1e-300)
+        questions["floor"], questions["ceiling"] = self.risk_limits(sides)
+        return questions
 
 
 def _distinct(addends: list[Floats | Bools]) -> tuple[list[Floats], list[int]]:

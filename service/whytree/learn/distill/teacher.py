@@ -1,20 +1,19 @@
-"""Gradient boosting on the one grower: the teacher of `method=auto`."""
+"""Gradient boosting: the teacher of `method=auto`."""
 
 import numpy as np
 
+from whytree.learn.distill.oblivious import Bag, Slots, grow_oblivious
 from whytree.learn.engine.binning import Binned
-from whytree.learn.engine.criteria import SquaredError
-from whytree.learn.engine.growing import Limits, grow
-from whytree.learn.engine.samples import Sample
 from whytree.model.arrays import sum_by
 from whytree.model.types import Bools, Floats, Ints, Targets
 
 MOST_LABELS = 12  # each label needs its own trees
-_MOST_ROUNDS = 90
-_RATE = 0.2
-_PATIENCE = 6
+_MOST_ROUNDS = 60
+_RATE = 0.27
+_PATIENCE = 4
+_PENALTY = 2  # added to each leaf's curvature
 _LEAST_GAIN = 2e-4  # of the loss
-_ROWS_A_TREE = 12_000
+_ROWS_A_TREE = 10_000
 
 
 def boost(
@@ -39,18 +38,17 @@ def boost(
     scores = np.empty((folds, outputs, data.rows))
     scores[:] = _first_scores(truth, learns_from, weight, labels)[:, :, None]
 
-    depth = 2 if count < 2000 else 4 if count < 5000 else 5
-    least = int(np.clip(count // 25, 1, 10))
+    depth = 3 if count < 2000 else 6
     bag_share = min(0.6 if count > 200 else 1, _ROWS_A_TREE * scarcity(target, labels) / count)
-    feature_share = 0.5 if data.features > 4 else 1
-    random, criterion = np.random.default_rng(0), SquaredError(weights is not None)
-    every_row = np.tile(np.arange(data.rows), folds * outputs)
-    every_tree = np.repeat(np.arange(folds * outputs), data.rows)
-    learners = [np.flatnonzero(each) for each in learns_from for _ in range(outputs)]
+    random, slots = np.random.default_rng(0), Slots.of(data, directions, count)
+    used = np.repeat(learns_from * weight, outputs, axis=0)  # (trees, rows)
+    favourite = None
+    penalty = _PENALTY * min(count / 1000, 1)
+    own_place = (fold * outputs + np.arange(outputs)[:, None]) * count + np.arange(count)
     best_scores, best_loss, rounds_without_gain = scores.copy(), np.inf, 0
-    for round_ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         predicted = _link(scores[:, :, :count], labels)
-        out_of_fold = predicted[fold, :, np.arange(count)].T
+        out_of_fold = predicted.take(own_place)
         loss = float(weight @ _losses(out_of_fold, truth, labels))
         has_gained = loss < best_loss and loss <= best_loss * (1 - _LEAST_GAIN)
         rounds_without_gain = 0 if has_gained else rounds_without_gain + 1
@@ -58,34 +56,38 @@ def boost(
             best_scores[:], best_loss = scores, loss
         if rounds_without_gain > _PATIENCE:
             break
-        is_drawn = random.random(count) < bag_share
-        bags = [rows[is_drawn[rows]] if is_drawn[rows].any() else rows for rows in learners]
-        rows, tree = np.concatenate(bags), np.repeat(np.arange(len(bags)), list(map(len, bags)))
-        residual = truth - predicted
-        bagged = residual.reshape(-1, count)[tree, rows]
-        sample = Sample(rows, tree, bagged, None if weights is None else weight[rows])
-        limits = Limits(
-            depth,
-            None,
-            least,
-            directions,
-            level_price=1.0,
-            feature_share=feature_share,
-            seed=round_,
-        )
-        trees = grow(data, criterion, sample, limits)
-        leaf = trees.leaves(data, every_row, every_tree).reshape(folds, outputs, -1)
-        # A Newton step, from all of each model's rows.
-        used, at = (learns_from * weight)[:, None], leaf[:, :, :count].ravel()
-        variance = predicted * (1 - predicted) if labels else np.ones_like(predicted)
-        slope = sum_by(at, (residual * used).ravel(), len(trees))
-        curvature = sum_by(at, (used * variance).ravel(), len(trees))
-        step = slope / (curvature + 5 * min(count / 1000, 1))
-        scores += (_RATE * np.clip(step, -4, 4) if labels else _RATE * step).take(leaf)
+        slopes = (truth - predicted).reshape(used.shape) * used
+        curvatures = (predicted * (1 - predicted)).reshape(used.shape) * used if labels else used
+        bag = _bag(np.flatnonzero(random.random(count) < bag_share), used, slopes, curvatures)
+        offered = _offered_columns(len(slots.of_row), favourite, random)
+        trees = grow_oblivious(slots, offered, bag, len(used), depth, penalty)
+        favourite = trees.columns[0, 0]
+        for tree, own_scores in enumerate(scores.reshape(len(used), -1)):
+            leaf, shared = trees.leaves(slots, tree), trees.shared_leaf[tree]
+            # A Newton step, from all of the model's rows.
+            slope, curvature = (
+                sum_by(shared, sum_by(leaf[:count], each[tree], len(shared)))[shared]
+                for each in (slopes, curvatures)
+            )
+            step = slope / (curvature + penalty)
+            own_scores += (_RATE * (np.clip(step, -4, 4) if labels else step)).take(leaf)
     predicted = _link(best_scores, labels)
     if labels == 2:
         predicted = np.concatenate([1 - predicted, predicted], axis=1)
     return predicted.transpose(0, 2, 1)
+
+
+def _bag(drawn: Ints, used: Floats, slopes: Floats, curvatures: Floats) -> Bag:
+    tree, at = np.nonzero(used.take(drawn, axis=1))
+    rows = drawn.take(at)
+    places = tree * used.shape[1] + rows
+    return Bag(rows, tree, slopes.take(places), curvatures.take(places))
+
+
+def _offered_columns(count: int, favourite: int | None, random: np.random.Generator) -> Ints:
+    """Half of them. The last round's first stays, as other columns often act through it."""
+    rank = random.random(count) - (np.arange(count) == favourite)
+    return np.sort(rank.argsort()[: (count + 1) // 2 if count > 4 else count])
 
 
 def _first_scores(truth: Floats, learns_from: Bools, weight: Floats, labels: int) -> Floats:
@@ -107,7 +109,12 @@ def _link(scores: Floats, labels: int) -> Floats:
     if labels > 2:
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-    return 1 / (1 + np.exp(-scores)) if labels else scores
+    if not labels:
+        return scores
+    shares = np.negative(scores)  # then in place, as this runs on every row in every round
+    np.exp(shares, out=shares)
+    shares += 1
+    return np.reciprocal(shares, out=shares)
 
 
 def _losses(predicted: Floats, truth: Floats, labels: int) -> Floats:

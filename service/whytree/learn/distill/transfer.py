@@ -17,7 +17,8 @@ from whytree.model.features import Column
 from whytree.model.types import Bools, Floats, Ints, Targets
 
 DEFAULT_LEAVES = 32
-_MOST_ROWS = 120_000
+_MOST_ROWS = 80_000
+_MOST_ROWS_OF_ALL_LABELS = 120_000  # with over two labels, each has trees of its own
 _FILLED_ROWS = 5000, 12_000  # a file is filled up to four times its size, within these
 _SWAP_SHARE = 0.3
 
@@ -53,16 +54,20 @@ class TransferSet:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
 
+def fair_sample(problem: Problem, rows: Ints) -> Ints:
+    """Enough of them to find a small model's shape. Rows come shuffled, so the first will do."""
+    return rows[: int(_MOST_ROWS * scarcity(problem.target[rows], problem.labels))]
+
+
 def transfer_set(problem: Problem, rows: Ints, unseen: Ints) -> TransferSet:
     labels, settings, features = problem.labels, problem.settings, problem.data.features
     most_leaves = settings.max_leaves or DEFAULT_LEAVES
-    least = settings.min_leaf_rows or max(len(rows) // 200, 1)
-    limits = Limits(problem.max_depth, most_leaves, least)
-    plain_tree = grow(problem.data, problem.criterion, problem.sample([rows]), limits)
-
     outputs = labels if 2 < labels <= MOST_LABELS else 1
-    # Rows come shuffled, so the first ones are a fair sample.
-    sampled = rows[: int(_MOST_ROWS // outputs * scarcity(problem.target[rows], labels))]
+    guiding = fair_sample(problem, rows)
+    sampled = guiding if outputs == 1 else guiding[: _MOST_ROWS_OF_ALL_LABELS // outputs]
+    least = settings.min_leaf_rows or max(len(guiding) // 200, 1)
+    limits = Limits(problem.max_depth, most_leaves, least)
+    plain_tree = grow(problem.data, problem.criterion, problem.sample([guiding]), limits)
     real, target = len(sampled), problem.target[sampled]
     has_teacher = labels <= MOST_LABELS and real > 1
     filled = int(np.clip(4 * real, *_FILLED_ROWS)) // outputs

@@ -46,6 +46,19 @@ def inherited_limits(
     return floor, ceiling
 
 
+def pooled_chain(means: Floats, weights: Floats) -> Floats:
+    """The nearest means that never fall: `pooled` for a plain row, in a tenth of its time."""
+    pools: list[tuple[float, float, int]] = []
+    for mean, weight in zip(means.tolist(), weights.tolist(), strict=True):
+        size = 1
+        while pools and pools[-1][0] > mean:
+            other_mean, other_weight, other_size = pools.pop()
+            weight, size = weight + other_weight, size + other_size
+            mean += (other_mean - mean) * other_weight / weight
+        pools.append((mean, weight, size))
+    return np.repeat([pool[0] for pool in pools], [pool[2] for pool in pools])
+
+
 def pooled(means: Floats, weights: Floats, lower: Ints, upper: Ints) -> Floats:
     """Generalised pool-adjacent-violators: each result is the true mean of a pool of leaves.
 

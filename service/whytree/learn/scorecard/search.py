@@ -7,7 +7,7 @@ import numpy as np
 
 from whytree.evaluate.folds import stratified_folds
 from whytree.learn.distill.coarse import Coarsening
-from whytree.learn.distill.teacher import scarcity
+from whytree.learn.distill.transfer import fair_sample
 from whytree.learn.engine.growing import Limits, grow
 from whytree.learn.engine.trees import NodeArrays
 from whytree.learn.problem import Problem
@@ -19,7 +19,6 @@ from whytree.model.arrays import sum_by
 from whytree.model.scale import MOST_FEATURES, MOST_QUESTIONS
 from whytree.model.types import Floats, Ints
 
-_MOST_ROWS = 120_000
 _GUIDE = Limits(max_depth=4, min_leaf_rows=5)
 _MOST_SEARCHED_FEATURES = 40
 _FOLDS = 3
@@ -32,8 +31,7 @@ class CardSearch:
     """`places` are those of the searched features among the problem's."""
 
     def __init__(self, problem: Problem, rows: Ints) -> None:
-        # Rows come shuffled, so the first ones are a fair sample.
-        self.rows = rows = rows[: int(_MOST_ROWS * scarcity(problem.target[rows], 2))]
+        self.rows = rows = fair_sample(problem, rows)
         self.problem, target, weights = problem, problem.target[rows], problem.weights_of(rows)
         weights = weights / weights.mean()
         guide = grow(problem.data, problem.criterion, problem.sample([rows]), _GUIDE)

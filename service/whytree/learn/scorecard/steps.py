@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whytree.learn.refine.monotone import pooled
+from whytree.learn.refine.monotone import pooled_chain
 from whytree.learn.scorecard.cells import Quadratic, Span
 from whytree.model.types import Bools, Floats, Ints
 
@@ -31,8 +31,7 @@ class StepLimits:
 
 def in_order(effects: Floats, weights: Floats) -> Floats:
     """The nearest effects that never fall."""
-    places = np.arange(len(effects))
-    return pooled(effects, weights + 1e-9, places[:-1], places[1:])
+    return pooled_chain(effects, weights + 1e-9)
 
 
 def direction_of(effects: Floats, weights: Floats) -> int:
@@ -66,7 +65,6 @@ class StepSearch:
             ]
         )
         self.feature = np.repeat(np.arange(len(spans)), [span.size for span in spans])
-        self._ends = np.array([span.cells.stop for span in spans])[self.feature]
         self._rows = self._from_here_on(rows)
         curvature = self._from_here_on(self._from_here_on(loss.curvature).T)
         pull = self._from_here_on(loss.curvature @ effects)
@@ -80,9 +78,11 @@ class StepSearch:
 
     def _from_here_on(self, by_cell: Floats) -> Floats:
         """By place: the sum over the rest of its feature's row."""
-        running = np.zeros((len(by_cell) + 1, *by_cell.shape[1:]))
-        np.cumsum(by_cell[self.order], axis=0, out=running[1:])
-        return np.asarray(running[self._ends] - running[:-1])
+        sums = np.empty(by_cell.shape)
+        for span in self.spans:
+            rank = self.order[span.cells].argsort()
+            sums[span.cells] = (rank >= np.arange(span.size)[:, None]) @ by_cell[span.cells]
+        return sums
 
     def growing(self, most: int) -> list[list[int]]:
         """The steps chosen, for each size from none up."""
