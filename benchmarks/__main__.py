@@ -4,6 +4,8 @@ import importlib
 import sys
 
 for part in sys.argv[1:] or [
+    "training",
+    "library",
     "fitting",
     "reading",
     "uploads",

@@ -1,17 +1,19 @@
 """Recorded deciding beside the released commit, with the same model, on both databases."""
 
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from benchmarks.data import mixed_table
 from benchmarks.services import drive, post_file, train_file, written
 from benchmarks.serving import DEPTH, requests
-from benchmarks.timing import median_seconds, print_header, print_row
+from benchmarks.timing import against, median_seconds, print_header, print_row
 from tests.live import BIN, RELEASED_COMMIT, ROOT, Postgres, Server, ok
 
 TURNS = 9
@@ -56,6 +58,27 @@ def compare(title, released, ours, table):
     )
 
 
+def exporting(released, ours):
+    file = written(ours, mixed_table(1_000_000, seed=8))
+    model = train_file(released, written(released, mixed_table(50_000, seed=8)), max_depth=DEPTH)
+    ok(ours.post("/model-imports", content=released.export(model, "json")))
+    rivals = {}
+    for name, server in {"ours": ours, "released": released}.items():
+        post_file(server, "/predict/batch", file, model=model["id"])
+        command = [
+            "curl",
+            "-sSf",
+            "-o",
+            os.devnull,
+            f"{server.url}/decisions/export?model={model['id']}",
+        ]
+        rivals[name] = partial(subprocess.run, command, check=True)
+    seconds = median_seconds(rivals, rounds=1)
+    print_row(
+        "SQLite, an export of 1,000,000", f"{seconds['ours']:.3g} s", against(seconds, "released")
+    )
+
+
 def main():
     if not shutil.which("wrk"):
         print("\nSkipped the release: wrk is not installed.")
@@ -75,3 +98,5 @@ def main():
                 Server(folder / f"{title}-ours", commands[1], **settings()) as ours,
             ):
                 compare(title, released, ours, table)
+                if title == "SQLite":
+                    exporting(released, ours)

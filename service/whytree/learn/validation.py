@@ -64,7 +64,8 @@ def cross_validate(builder: ModelBuilder, progress: Progress) -> tuple[AnyFit, l
 
 def _fold(builder: ModelBuilder, form: str, held_out: Ints) -> Fold:
     problem = builder.problem
-    rows, judged = np.delete(np.arange(problem.data.rows), held_out), _judged(problem, held_out)
+    rows: Ints = np.delete(np.arange(problem.data.rows), held_out)
+    judged = _judged(problem, held_out)
     if form != _form(problem):  # it is a baseline, and learns from as many rows as the others
         rows, held_out = fair_sample(problem, rows), judged
     share_of_long_declines = partial(builder.share_of_long_declines, rows=rows)

@@ -34,8 +34,8 @@ from whytree.model.types import Bools, Floats, Ints
 
 Tree = dict[Region, int]  # the question that each inner node asks; parents come first
 
-_STARTS = 3
-_REGROWTHS = 10, 24  # the first where the rows are too few to show what more would gain
+# How often a tree is grown from its root and from some node: on few rows, and on more.
+_EFFORTS = (2, 8), (3, 24)
 _FEW_ROWS = 3000
 _JUDGED_FIRST = 48
 _MOST_LEAVES_TO_REGROW = 48  # the cost grows with the cube of the size
@@ -77,9 +77,9 @@ class OrderedSearch:
         random, core = np.random.default_rng(0), min(size, _MOST_LEAVES_TO_REGROW)
         tree = self._grown({}, core, None)
         merit = self._separation(tree)
-        regrowths = _REGROWTHS[self.transfer.real >= _FEW_ROWS]
-        for turn in range(_STARTS - 1 + min(regrowths, 3 * core) if tree else 0):
-            node = list(tree)[0 if turn < _STARTS - 1 else random.integers(len(tree))]
+        starts, regrowths = _EFFORTS[self.transfer.real >= _FEW_ROWS]
+        for turn in range(starts - 1 + min(regrowths, 3 * core) if tree else 0):
+            node = list(tree)[0 if turn < starts - 1 else random.integers(len(tree))]
             other = self._grown(_without(tree, node), core, random)
             if (other_merit := self._separation(other)) > merit:
                 tree, merit = other, other_merit

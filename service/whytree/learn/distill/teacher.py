@@ -9,9 +9,10 @@ from whytree.model.types import Bools, Floats, Ints, Targets
 
 MOST_LABELS = 12  # each label needs its own trees
 _MOST_ROUNDS = 60
-_RATE = 0.27
+_RATES = 0.15, 0.24  # on few rows, where rounds cost little; and on more
+_FEW_ROWS = 2000
 _PATIENCE = 4
-_PENALTY = 2  # added to each leaf's curvature
+_PENALTY = 4  # added to each leaf's curvature
 _LEAST_GAIN = 2e-4  # of the loss
 _ROWS_A_TREE = 10_000
 
@@ -38,7 +39,7 @@ def boost(
     scores = np.empty((folds, outputs, data.rows))
     scores[:] = _first_scores(truth, learns_from, weight, labels)[:, :, None]
 
-    depth = 3 if count < 2000 else 6
+    depth, rate = (3, _RATES[0]) if count < _FEW_ROWS else (6, _RATES[1])
     bag_share = min(0.6 if count > 200 else 1, _ROWS_A_TREE * scarcity(target, labels) / count)
     random, slots = np.random.default_rng(0), Slots.of(data, directions, count)
     used = np.repeat(learns_from * weight, outputs, axis=0)  # (trees, rows)
@@ -70,7 +71,7 @@ def boost(
                 for each in (slopes, curvatures)
             )
             step = slope / (curvature + penalty)
-            own_scores += (_RATE * (np.clip(step, -4, 4) if labels else step)).take(leaf)
+            own_scores += (rate * (np.clip(step, -4, 4) if labels else step)).take(leaf)
     predicted = _link(best_scores, labels)
     if labels == 2:
         predicted = np.concatenate([1 - predicted, predicted], axis=1)

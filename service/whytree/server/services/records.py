@@ -9,11 +9,10 @@ from pydantic import Field, model_validator
 
 from whytree.answers import Answer, Erasure, Record, RecordPage, Replay, Review, ReviewReason
 from whytree.errors import Conflict, InvalidInput
-from whytree.export.spreadsheet import csv_lines
 from whytree.model.types import Frozen, Text
-from whytree.score.explanations import Explanation, Json, answer_body, reason_cells
-from whytree.score.phrasebook import stored_explanation
+from whytree.score.explanations import Explanation, Json, answer_body
 from whytree.server.services.catalog import Catalog
+from whytree.server.services.record_export import records_as_csv
 from whytree.server.storage.decisions import DecisionRow, StoredDecision
 from whytree.server.storage.preferences import LAST_GUESSABLE_ID
 from whytree.server.storage.search import Filter, unknown_decision
@@ -21,11 +20,6 @@ from whytree.server.storage.search import Filter, unknown_decision
 __all__ = ["Filter", "NewReview", "Records", "issued_answer", "new_record"]
 
 _REPLAYED = ("decision", "risk", "score", "prediction", "probabilities", "leaf", "reason", "path")
-_EXPORTED = (
-    "id", "at", "model", "alias", "caller", "reference", "decision", "final_decision", "risk",
-    "prediction", "leaf", "reason", "principal_reasons", "reason_codes", "review_reasons", "inputs",
-    "erased_at", "reviewed_at", "reviewed_by", "score",
-)  # fmt: skip
 _ERASURE_PATIENCE_SECONDS = 0.5
 
 
@@ -120,30 +114,12 @@ class Records:
     def export(self, wanted: Filter) -> Iterator[bytes]:
         """CSV, oldest first, a page at a time."""
         self._settle_period(wanted)
-        return self._csv(wanted)
+        return records_as_csv(self.store, wanted)
 
     def _settle_period(self, wanted: Filter) -> None:
         """So that periods which follow one another leave out no record between them."""
         if wanted.until:
             self.store.decisions.wait_for_commits()
-
-    def _csv(self, wanted: Filter) -> Iterator[bytes]:
-        yield ",".join(_EXPORTED).encode() + b"\n"
-        for page in self.store.decisions.pages(wanted, newest_first=False):
-            reviews, erasures = self._follow_ups(page)
-            distinct = {(each.body, each.row.parts) for each in page}
-            bodies = {each: _exported_explanation(stored_explanation(*each)) for each in distinct}
-            lines = []
-            for id_, row, body, at in page:
-                line = row._asdict() | bodies[body, row.parts]
-                line |= {"id": id_, "at": at.isoformat(), "final_decision": row.decision}
-                if erasure := erasures.get(id_):
-                    line["erased_at"] = erasure.at.isoformat()
-                if own := reviews.get(id_):
-                    line |= _exported_review(own[-1])
-                lines.append(line)
-            columns = {name: [line.get(name) for line in lines] for name in _EXPORTED}
-            yield ("\n".join(csv_lines(columns)) + "\n").encode()
 
     def replay(self, decision_id: str) -> Replay:
         stored = self.store.decisions.get(decision_id)
@@ -215,21 +191,3 @@ class Records:
                 )
             )
         return records
-
-
-def _exported_review(review: Review) -> dict[str, str]:
-    return {
-        "final_decision": review.decision,
-        "review_reasons": " | ".join(reason.text for reason in review.reasons),
-        "reviewed_at": review.at.isoformat(),
-        "reviewed_by": review.by,
-    }
-
-
-def _exported_explanation(body: Json) -> dict[str, str | None]:
-    reasons = body.get("principal_reasons", [])
-    cells = {
-        name: None if body.get(name) is None else str(body[name])
-        for name in ("risk", "score", "prediction", "leaf", "reason")
-    }
-    return cells | reason_cells([(reason["text"], reason["code"]) for reason in reasons])

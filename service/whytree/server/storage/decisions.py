@@ -50,6 +50,13 @@ class StoredDecision(NamedTuple):
         return stored_explanation(self.body, self.row.parts)
 
 
+class Columns(NamedTuple):
+    """Many records, without an object for each."""
+
+    cells: dict[str, Sequence[Any]]  # the table's columns, `is_reviewed` and `position`
+    bodies: dict[str, str]  # by explanation
+
+
 class Counted(NamedTuple):
     """Decisions with one explanation; and one outcome, if those were asked for."""
 
@@ -70,7 +77,7 @@ def _bodies(connection: Connection, ids: Collection[str]) -> dict[str, str]:
 
 
 def _stored(connection: Connection, found: Sequence[Row[Any]]) -> list[StoredDecision]:
-    rows = [DecisionRow._make(each[1:-1]) for each in found]
+    rows = [DecisionRow._make(each[1:-2]) for each in found]
     bodies = _bodies(connection, {row.explanation for row in rows}) if rows else {}
     return [
         StoredDecision(each[0], row, bodies[row.explanation], time_of(each[-1]))
@@ -127,6 +134,19 @@ class Decisions:
         while page := self.page(wanted, size, after, newest_first):
             yield page
             after = page[-1].id
+
+    def columns(self, wanted: Filter, size: int) -> Iterator[Columns]:
+        """As `pages`, oldest first."""
+        after = None
+        while True:
+            with self.database.snapshot() as connection:
+                self.database.read_in_index_order(connection)
+                if not (rows := search.page(connection, wanted, size, after, newest_first=False)):
+                    return
+                cells = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+                bodies = _bodies(connection, set(cells["explanation"]))
+            yield Columns({**cells}, bodies)
+            after = rows[-1].id
 
     def counts(self, wanted: Filter) -> Iterator[Counted]:
         explained_by = search.matches(wanted).c["explanation", "parts"]

@@ -119,7 +119,7 @@ class Span[Bound: (str, ColumnElement[str])]:
 
 
 def _records(position: ColumnElement[str]) -> Select[*tuple[Any, ...]]:
-    return select(decisions, position.label("position"))
+    return select(decisions, _IS_REVIEWED.label("is_reviewed"), position.label("position"))
 
 
 SINGLE_RECORDS = _records(decisions.c.id)
