@@ -11,6 +11,7 @@ for part in sys.argv[1:] or [
     "uploads",
     "serving",
     "workbench",
+    "features",
     "release",
     "scale",
     "accuracy",

@@ -51,6 +51,12 @@ def fit_lightgbm(matrix, target, depth, categories):
     return lightgbm.train(settings, data, num_boost_round=1)
 
 
+def fit_lightgbm_on_polars(table, depth):
+    texts = [at for at, series in enumerate(table) if series.dtype == pl.String]
+    coded = table.drop("y").with_columns(pl.col(pl.String).cast(pl.Categorical).to_physical())
+    return fit_lightgbm(coded.to_numpy(), table["y"].to_numpy(), depth, texts)
+
+
 def fit_sklearn(matrix, target, criterion, depth):
     kind = DecisionTreeRegressor if criterion == "squared_error" else DecisionTreeClassifier
     return kind(criterion=criterion, max_depth=depth, random_state=0).fit(matrix, target)

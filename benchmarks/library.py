@@ -1,32 +1,34 @@
 """The library, as a notebook calls it, beside LightGBM and scikit-learn."""
 
+from functools import partial
+from itertools import islice
+
 import pandas as pd
+import polars as pl
 from sklearn.tree import DecisionTreeClassifier
 
 import whytree
 from benchmarks.data import mixed_table
-from benchmarks.fitting import as_arrays, fit_lightgbm
+from benchmarks.fitting import as_arrays, fit_lightgbm, fit_lightgbm_on_polars
 from benchmarks.timing import against, median_seconds, print_header, print_row
 
-APPLICANTS = 2000
+APPLICANTS, ROUNDS = 2000, 5
 
 
-def fitting(frame):
-    def lightgbm(depth):
-        texts = frame.select_dtypes("str").columns
-        features = frame.drop(columns="y").astype(dict.fromkeys(texts, "category"))
-        return fit_lightgbm(features, frame["y"], depth, "auto")
+def lightgbm_on(frame, depth):
+    if isinstance(frame, pl.DataFrame):
+        return fit_lightgbm_on_polars(frame, depth)
+    texts = frame.select_dtypes("str").columns
+    features = frame.drop(columns="y").astype(dict.fromkeys(texts, "category"))
+    return fit_lightgbm(features, frame["y"], depth, "auto")
 
+
+def fitting(kind, frame):
     for depth in (4, 8):
         options = {"adverse": "1", "method": "cart", "folds": 0, "max_depth": depth}
-        seconds = median_seconds(
-            {
-                "ours": lambda options=options: whytree.fit(frame, "y", **options),
-                "peer": lambda depth=depth: lightgbm(depth),
-            },
-            rounds=5,
-        )
-        title = f"`whytree.fit`, `cart`, depth {depth}"
+        ours = partial(whytree.fit, frame, "y", **options)
+        seconds = median_seconds({"ours": ours, "peer": partial(lightgbm_on, frame, depth)}, 5)
+        title = f"`whytree.fit`, `cart`, depth {depth}, {kind}"
         print_row(
             title, f"{seconds['ours']:.3g} s", against(seconds, "peer") + ", one LightGBM tree"
         )
@@ -37,13 +39,15 @@ def deciding(table, frame):
     model = whytree.fit(table.head(50_000), "y", adverse="1", folds=0)
     _, matrix, target = as_arrays(table)
     tree = DecisionTreeClassifier(max_leaf_nodes=32).fit(matrix[:50_000], target[:50_000])
-    applicants, rows = table.tail(APPLICANTS).drop("y").to_dicts(), matrix[-APPLICANTS:, None]
+    # No applicant comes twice.
+    applicants = iter(table.tail(ROUNDS * APPLICANTS).drop("y").to_dicts())
+    rows = matrix[-APPLICANTS:, None]
     seconds = median_seconds(
         {
-            "ours": lambda: [model.decide(each) for each in applicants],
+            "ours": lambda: [model.decide(each) for each in islice(applicants, APPLICANTS)],
             "peer": lambda: [(tree.predict_proba(row), tree.decision_path(row)) for row in rows],
         },
-        rounds=5,
+        ROUNDS,
     )
     ours, peer = (each / APPLICANTS * 1e6 for each in seconds.values())
     print_row(
@@ -57,12 +61,15 @@ def deciding(table, frame):
         rounds=5,
     )
     ours, peer = seconds.values()
-    print_row("`decide_all`", f"{ours:.3g} s", f"{peer:.3g} s ({peer / ours:.2f}x), scikit-learn")
+    print_row(
+        "`decide_all`, pandas", f"{ours:.3g} s", f"{peer:.3g} s ({peer / ours:.2f}x), scikit-learn"
+    )
 
 
 def main():
-    print_header("A pandas frame of 1,000,000 by 20", "Whytree", "Peer")
+    print_header("A frame of 1,000,000 by 20", "Whytree", "Peer")
     table = mixed_table(1_000_000, seed=6)
     frame = pd.DataFrame({each.name: each.to_numpy() for each in table})
-    fitting(frame)
+    fitting("pandas", frame)
+    fitting("polars", table)
     deciding(table, frame)

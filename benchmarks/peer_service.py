@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.fitting import fit_lightgbm
+from benchmarks.fitting import fit_lightgbm_on_polars
 
 app = FastAPI()
 state = {}
@@ -28,10 +28,7 @@ async def health():
 
 @app.post("/lightgbm")
 def train_lightgbm(file: UploadFile, max_depth: int = Form()):
-    table = pl.read_csv(file.file.read())
-    texts = [at for at, series in enumerate(table) if series.dtype == pl.String]
-    coded = table.drop("y").with_columns(pl.col(pl.String).cast(pl.Categorical).to_physical())
-    return fit_lightgbm(coded.to_numpy(), table["y"].to_numpy(), max_depth, texts).num_trees()
+    return fit_lightgbm_on_polars(pl.read_csv(file.file.read()), max_depth).num_trees()
 
 
 @app.post("/lightgbm/folds")

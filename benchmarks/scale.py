@@ -2,12 +2,16 @@
 
 import re
 import tempfile
+import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.data import mixed_table
 from benchmarks.services import drive, post_file, train_file, written
-from benchmarks.timing import print_header, print_row
+from benchmarks.timing import print_header, print_row, timed
 from tests.live import Server, as_csv, ok
 
 
@@ -19,22 +23,36 @@ def megabytes(pid, field="VmRSS"):
     )
 
 
-def timed(work):
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
+@contextmanager
+def peak_memory(server):
+    """Of a job's process and its children together, with shared pages counted once."""
+    peak, is_over = [0.0], threading.Event()
+
+    def sample(job):
+        while not is_over.wait(0.05):
+            with suppress(OSError, psutil.Error):
+                family = [job, *job.children()]
+                peak[0] = max(peak[0], sum(each.memory_full_info().pss for each in family) / 1e6)
+
+    (job,) = server.job_processes()
+    watcher = threading.Thread(target=sample, args=[job])
+    watcher.start()
+    try:
+        yield peak
+    finally:
+        is_over.set()
+        watcher.join()
+    peak[0] = max(peak[0], megabytes(job.pid, "VmHWM"))
 
 
 def training(server, rows, title, **options):
     file = written(server, mixed_table(rows, seed=4))
-    seconds, model = timed(lambda: train_file(server, file, **options))
-    peak, size = (
-        max(megabytes(each.pid, "VmHWM") for each in server.job_processes()),
-        file.stat().st_size / 1e6,
-    )
+    with peak_memory(server) as peak:
+        seconds, model = timed(lambda: train_file(server, file, **options))
+    times = peak[0] * 1e6 / file.stat().st_size
     print_row(
         f"`POST /models`, {rows:,} by 20, {title}",
-        f"{seconds:.3g} s; peak {peak:,.0f} MB, {peak / size:.1f} times the CSV",
+        f"{seconds:.3g} s; peak {peak[0]:,.0f} MB, {times:.1f} times the CSV",
     )
     return model, file
 
@@ -96,3 +114,4 @@ def main():
             training(server, 1_000_000, "default options", method="auto", folds=5)
             endurance(server)
             training(server, 10_000_000, "`cart`, depth 8", max_depth=8)
+            training(server, 10_000_000, "default options", method="auto", folds=5)

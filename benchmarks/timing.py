@@ -15,6 +15,12 @@ def median_seconds(rivals, rounds=3):
     return {name: statistics.median(taken) for name, taken in seconds.items()}
 
 
+def timed(work):
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
 def against(seconds, peer):
     """A peer's time, and how many times as fast Whytree was."""
     return (

@@ -21,6 +21,8 @@ def plain_values(applicant: Applicant) -> dict[str, Value]:
 
 def _plain(value: Any) -> Value:
     """NaN, NA and NaT are how NumPy and pandas write a blank."""
+    if type(value) is float:
+        return None if math.isnan(value) else value
     if value is None or type(value) in (str, bool, int):
         return value  # type: ignore[no-any-return]
     if getattr(getattr(value, "dtype", None), "kind", None) == "b":

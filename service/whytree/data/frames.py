@@ -9,6 +9,7 @@ from whytree.data.names import column_names, listed
 from whytree.data.options import FileOptions
 from whytree.data.table import Table, Wanted, are_finite, check_size
 from whytree.errors import InvalidInput
+from whytree.parallel import map_threads
 
 _PANDAS_INDEX = "__index_level_"
 
@@ -28,8 +29,8 @@ def as_polars(table: Any) -> pl.DataFrame:
             f"A table is a path, or a pandas or polars frame. This is a {type(table).__name__}.",
         )
     names = column_names([str(name) for name in table.columns], "The frame")
-    columns = (column for _, column in table.items())
-    return pl.DataFrame(dict(zip(names, map(_from_pandas, columns), strict=True)))
+    columns = map_threads(_from_pandas, [column for _, column in table.items()], table.size)
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -54,10 +55,9 @@ def table_of_frame(frame: pl.DataFrame, options: FileOptions, wanted: Wanted) ->
     frame = pl.DataFrame([series for series in frame if _holds_cells(series)])
     names = column_names(frame.columns, "The file")
     texts = wanted.text_columns(names)
-    columns = [
-        _as_cells(series, name in texts).alias(name)
-        for series, name in zip(frame, names, strict=True)
-    ]
+    named = [series.alias(name) for series, name in zip(frame, names, strict=True)]
+    cells = frame.height * frame.width
+    columns = map_threads(lambda series: _as_cells(series, series.name in texts), named, cells)
     notes = [f"Columns of lists, bytes or row numbers were skipped: {listed(skipped)}."]
     return Table(
         pl.DataFrame(columns),

@@ -27,8 +27,10 @@ class Ranges:
 
     def far_outside(self, values: Values) -> Bools:
         """(inputs, applicants)"""
-        is_far = (values.amounts < self._least) | (values.amounts > self._most)
-        return np.asarray(is_far & ~((values.amounts == 0) & self._is_zero_near))
+        is_far: Bools = (values.amounts < self._least) | (values.amounts > self._most)
+        if np.count_nonzero(is_far):
+            is_far &= ~((values.amounts == 0) & self._is_zero_near)
+        return is_far
 
     def warning(self, place: int) -> str:
         feature = self.features[place]

@@ -33,6 +33,7 @@ from whytree.model.features import Column
 from whytree.model.levels import AMOUNT, LevelSet, code_of, slot_count, slot_of
 from whytree.model.types import Bools, Floats, Ints
 
+_CELLS_AT_ONCE = 2000
 PIECE_ROWS = 1 << 16  # applicants at a time, so that their arrays stay small
 
 
@@ -76,7 +77,7 @@ class Router:
         self.asked = np.array(
             [self.place[n.question.feature] if n.question else 0 for n in model.nodes]
         )
-        self.is_leaf = self.yes < 0
+        self.is_leaf, self._every_node = self.yes < 0, np.arange(len(self.yes))[:, None]
         self._number_the_cells()
         self._list_the_exits()
 
@@ -218,11 +219,21 @@ class Router:
             node = parent
         return way[::-1]
 
+    @cached_property
+    def _padded_cuts(self) -> Floats:
+        """(inputs, 1, most cuts). No amount reaches a NaN."""
+        padded = np.full((len(self.cuts), 1, max(map(len, self.cuts), default=0)), np.nan)
+        for own, cuts in zip(padded, self.cuts, strict=True):
+            own[0, : len(cuts)] = cuts
+        return padded
+
     def cells(self, values: Values) -> Ints:
         """(inputs, applicants)"""
-        cells = np.zeros(values.amounts.shape, np.intp)
-        for place, cuts in enumerate(self.cuts):
-            if len(cuts):
+        if values.amounts.shape[1] * self._padded_cuts.size <= _CELLS_AT_ONCE:
+            cells: Ints = np.add.reduce(values.amounts[:, :, None] >= self._padded_cuts, axis=2)
+        else:
+            cells = np.zeros(values.amounts.shape, np.intp)
+            for place, cuts in enumerate(self.cuts):
                 cells[place] = steps_of(values.amounts[place], cuts)
         cells += self.level_cells[:, None]
         np.copyto(cells, slot_of(values.levels), where=values.levels != AMOUNT)
@@ -238,8 +249,16 @@ class Router:
     def walk(self, cells: Ints, root: int = 0) -> Ints:
         """Where each applicant stops: at a leaf, or at a question with no answer for them."""
         count = cells.shape[1]
+        rows = np.arange(count)
+        if self.depth and count * len(self.asked) <= _CELLS_AT_ONCE:
+            # For a few applicants, calls cost more than work. So every node is asked at once.
+            exits = self._step(self._every_node, cells.take(self.asked, axis=0)) * count + rows
+            place: Ints = exits[root]
+            for _ in range(self.depth - 1):
+                place = exits.take(place)
+            return place // max(count, 1)
         node: Ints = np.full(count, root)
-        rows, starts = np.arange(count), self.asked * count
+        starts = self.asked * count
         for _ in range(self.depth):
             node = self._step(node, cells.take(starts.take(node) + rows))
         return node

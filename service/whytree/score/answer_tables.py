@@ -80,8 +80,15 @@ def answer_frame(file: ScoredFile, like: Any = None) -> Any:
         columns["reference"] = file.references if like is None else file.references.to_numpy()
     for name, series in cells.items():
         place = np.concatenate(places[name])
-        columns[name] = series.gather(place) if like is None else series.to_numpy().take(place)
-    if like is None:
-        return pl.DataFrame(columns)
-    whole_numbers = {name: "Int64" for name, kind in types.items() if kind == pl.Int64}
-    return type(like)(columns, index=like.index).astype(whole_numbers)
+        columns[name] = (
+            series.gather(place) if like is None else _in_pandas(series, like).take(place)
+        )
+    return (
+        pl.DataFrame(columns) if like is None else type(like)(columns, index=like.index, copy=False)
+    )
+
+
+def _in_pandas(distinct: pl.Series, like: Any) -> Any:
+    """pandas looks at each cell to choose a type, so it gets only the distinct ones."""
+    column = type(like)({"cells": distinct.to_numpy()})["cells"]
+    return (column.astype("Int64") if distinct.dtype == pl.Int64 else column).array

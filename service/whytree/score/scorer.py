@@ -61,6 +61,8 @@ class Scorer:
         found: dict[int, list[str]] = {}
         far = self._ranges.far_outside(values)
         flagged = far | (values.levels == UNSEEN) | (values.levels == self._strange)
+        if not np.count_nonzero(flagged):
+            return found
         for place in np.flatnonzero(flagged.any(axis=1)).tolist():
             name, rows = self.names[place], np.flatnonzero(flagged[place])
             texts = {

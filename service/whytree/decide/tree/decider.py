@@ -1,7 +1,7 @@
 """A tree's part in a decision."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from whytree.decide.decider import Decider, Explained, Recourses
 from whytree.decide.reasons import KINDS, LEVEL
 from whytree.decide.tree.approvals import Approvals
 from whytree.decide.tree.possible import possible_reasons
-from whytree.decide.tree.reasons import Reasoner
+from whytree.decide.tree.reasons import Fixes, Reasoner
 from whytree.decide.tree.recourse import Recourse
 from whytree.model.routing import Values
 from whytree.model.types import Floats, Ints
@@ -17,6 +17,7 @@ from whytree.model.worst_cases import WorstCases
 
 _CELLS_AT_ONCE = 1 << 22
 _REFERRED_CELLS = 1 << 15
+_MOST_REMEMBERED, _MOST_BOXES_TO_REMEMBER = 2048, 100
 
 
 class TreeDecider(Decider):
@@ -56,13 +57,23 @@ class TreeDecider(Decider):
     def _possible_reasons(self) -> list[int]:
         return possible_reasons(self._approvals)
 
+    @cached_property
+    def _explained_alone(self) -> Callable[[tuple[int, ...]], tuple[Ints, Fixes]]:
+        """Many applicants share their cells, and for one alone the calls outweigh the work."""
+        return lru_cache(_MOST_REMEMBERED)(lambda own: self._reasoner.explain(np.array([own]).T))
+
+    def _explained(self, cells: Ints) -> tuple[Ints, Fixes]:
+        if cells.shape[1] == 1 and len(self._approvals.boxes) <= _MOST_BOXES_TO_REMEMBER:
+            return self._explained_alone(tuple(cells[:, 0].tolist()))
+        return self._reasoner.explain(cells)
+
     def _explain_adverse(
         self, values: Values, cells: Ints, rows: Ints, recourse: Recourses | None
     ) -> Iterator[Explained]:
         step = max(_CELLS_AT_ONCE // (len(cells) * max(len(self._approvals.boxes), 8)), 16)
         for start in range(0, len(rows), step):
             part = rows[start : start + step]
-            reasons, fixes = self._reasoner.explain(cells.take(part, axis=1))
+            reasons, fixes = self._explained(cells.take(part, axis=1))
             if recourse is not None:
                 offers = self._recourse.offers(values.take(part), fixes)
                 recourse.update(zip(part.tolist(), offers, strict=True))
