@@ -15,14 +15,6 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def is_part_of(shortened, whole):
-    if isinstance(shortened, dict):
-        return all(is_part_of(value, whole[key]) for key, value in shortened.items())
-    if isinstance(shortened, list):
-        return len(shortened) == len(whole) and all(map(is_part_of, shortened, whole, strict=True))
-    return shortened == whole
-
-
 def test_the_examples_run_as_typed(tmp_path):
     with Server(tmp_path) as server:
 
@@ -34,8 +26,8 @@ def test_the_examples_run_as_typed(tmp_path):
         printed = run(
             "bash", "-ec", blocks("README.md", "bash")[0].replace("localhost:8000", server.url)
         )
-        answer = json.loads(printed[printed.index('{"id"') :])
-        assert is_part_of(json.loads(blocks("README.md", "json")[0]), answer), answer
+        for part in blocks("README.md", "text")[0].split("…"):
+            assert " ".join(part.split()) in " ".join(printed.split())
         assert run(sys.executable, "-c", blocks("README.md", "python")[0]) == "declined\n"
         ok(
             server.post(
