@@ -1,11 +1,14 @@
 import os
 import signal
+import sys
 
 import psutil
 import pytest
 
 from benchmarks.data import mixed_table
+from tests.generated import awkward_book
 from tests.live import ASYNC, DECLINED, LOANS, Server, ok, refused, rows_of, wait_for
+from whytree.parallel import THREADS
 
 SLOW = mixed_table(60_000).write_csv().encode()
 
@@ -110,3 +113,26 @@ def test_a_stopped_server_leaves_no_job_hanging_and_no_upload_behind(tmp_path):
                 )
             )
         )
+
+
+@pytest.mark.skipif(sys.platform != "linux" or THREADS < 2, reason="folds run in turn here")
+@pytest.mark.parametrize("ending", ["cancelled", "done"])
+def test_no_process_of_a_fold_outlives_a_cancel_or_the_death_of_another(tmp_path, ending):
+    with Server(tmp_path) as server:
+        job = ok(server.upload("/models", awkward_book(), ASYNC, target="bad"))
+        folds = wait_for(
+            lambda: [child for each in server.job_processes() for child in each.children()]
+        )
+        if ending == "cancelled":
+            ok(server.delete(f"/jobs/{job['id']}"))
+        else:
+            folds[0].kill()  # the job is then tried once more
+        assert server.finished(job)["state"] == ending
+        wait_for(lambda: not any(map(is_at_work, folds)))
+
+
+def is_at_work(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -21,16 +21,16 @@ WORDED = {
     "debt_ratio": {"direction": "risk_rises", "blank_means": "no debts"},
 }
 PINNED = {
-    "7b4b31ccd0ef3a9f1f5faade": (LOANS, "defaulted", {"max_leaves": 8, "folds": 2}),
-    "9de12787abd83d575a8891ae": (BOOK, "bad", {"folds": 0}),
-    "e3bb1f302fa6f5fcda4b326f": (
+    "b8fe5075eb416182bde455a8": (LOANS, "defaulted", {"max_leaves": 8, "folds": 2}),
+    "2ef3567ed9eaf81b354d41dd": (BOOK, "bad", {"folds": 0}),
+    "968b830bf0882f764ba0fad9": (
         BANDED,
         "bad",
         QUICK | {"holdout": 0.2, "cutoff": 0.4, "refer_from": 0.2},
     ),
-    "361c569eec0f86c8965896b6": (BOOK, "bad", QUICK | {"columns": WORDED, "weight": "balance"}),
-    "13f0678aec7b545630a1cacc": (generated.iris(), "species", QUICK),
-    "5211e6a0ff285be0d4ff543f": (generated.line()[0], "y", QUICK | {"folds": 2}),
+    "65714fc1609e4652e5c5b1c9": (BOOK, "bad", QUICK | {"columns": WORDED, "weight": "balance"}),
+    "bee68ce3a104c630399d2da4": (generated.iris(), "species", QUICK),
+    "d3a7978b63df4f3adeff330b": (generated.line()[0], "y", QUICK | {"folds": 2}),
     "92af9d1ca552d60314e6344a": (LOANS, "defaulted", CART),
     "126facb59700bdca326419a8": (BANDED, "bad", CART | {"max_depth": 5, "holdout": 0.25}),
     "fed664559019bfe4261e5371": (
@@ -46,7 +46,7 @@ PINNED = {
     "365569f902466be7d8223d77": (LOANS, "debt_ratio", CART | {"max_depth": 4, "weight": "income"}),
     "515f780eeb42bb4db91ac80f": (LOANS, "housing", CART | {"ccp_alpha": 0.002, "min_leaf_rows": 5}),
 }
-ARITHMETIC = "6994c9ce0c4c"
+ARITHMETIC = "003076a6bedb"
 
 
 def arithmetic():

@@ -191,7 +191,14 @@ def _directions(
 
 
 def _in_content_order(rows: LabelledRows) -> LabelledRows:
-    return rows.take(content_order(rows.columns, rows.target, rows.weights))
+    """It uses `rows` up: each column goes as soon as it has been copied."""
+    order, columns = content_order(rows.columns, rows.target, rows.weights), rows.columns
+
+    def reorder(place: int) -> None:
+        columns[place] = columns[place].take(order)
+
+    map_threads(reorder, range(len(columns)), len(order) * len(columns))
+    return replace(replace(rows, columns=[]).take(order), columns=columns)
 
 
 def _hold_out(training: TrainingData, share: float) -> tuple[TrainingData, LabelledRows]:

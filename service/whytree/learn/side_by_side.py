@@ -5,13 +5,13 @@ else forks: its children start with the table, and copy none of it. Forking is n
 program's threads, so the library never does it.
 """
 
-import multiprocessing
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from multiprocessing.context import ForkContext, ForkProcess
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -22,6 +22,16 @@ from whytree import parallel
 _MOST_CHILDREN_OF_A_LARGE_TABLE, _LARGE_CELLS = 2, 5_000_000
 _prepare_child: Callable[[], None] | None = None
 _tasks: Sequence[Callable[[], Any]] = ()
+
+
+class _Child(ForkProcess):
+    def terminate(self) -> None:
+        """A job's process ignores SIGTERM, so a pool that lost one child would wait for ever."""
+        self.kill()
+
+
+class _Forking(ForkContext):
+    Process = _Child
 
 
 def allow_forking(prepare_child: Callable[[], None]) -> None:
@@ -40,7 +50,7 @@ def side_by_side[Result](tasks: Sequence[Callable[[], Result]], cells: int) -> I
         yield from (task() for task in tasks)
         return
     _tasks = tasks
-    pool = ProcessPoolExecutor(children, multiprocessing.get_context("fork"), _start, (children,))
+    pool = ProcessPoolExecutor(children, _Forking(), _start, (children,))
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             results = pool.map(_run, range(len(tasks)))  # this process's other threads are idle

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.isotonic import isotonic_regression
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
@@ -14,6 +15,8 @@ from whytree.learn.distill.transfer import transfer_set
 from whytree.learn.engine.binning import Binned
 from whytree.learn.engine.criteria import make_criterion
 from whytree.learn.problem import Problem
+from whytree.learn.refine.monotone import pooled_chain
+from whytree.model.arrays import steps_of
 from whytree.model.features import Column, Feature
 from whytree.model.scale import DEFAULT_SCALE
 from whytree.model.training import Settings
@@ -56,10 +59,16 @@ def test_the_order_of_a_file_is_forgotten_and_equal_rows_are_not_dealt_evenly():
     assert np.ptp(np.bincount(fold[(amounts[order] == 0) & (target[order] == 1)])) > 1
 
 
+def coarse(table):
+    """In 32 steps, as a teacher gets it."""
+    edges = np.quantile(table, np.arange(1, 32) / 32, axis=0)
+    return binned((table[:, None] >= edges).sum(axis=1).astype(float))
+
+
 def test_the_teacher_finds_the_true_risks():
     table, risk, target = smooth_book(2500)
     fold, directions = stratified_folds(target, 3), np.array([1, -1, 1, 1, 0, 0])
-    predicted = boost(binned(table), target, None, 2, fold, directions)
+    predicted = boost(coarse(table), target, None, 2, fold, directions)
     out_of_fold = predicted[fold, np.arange(2500), 1]
     assert predicted.sum(axis=2) == pytest.approx(1)
     assert np.abs(out_of_fold - risk).mean() < 0.07 < np.abs(target.mean() - risk).mean() / 2
@@ -69,7 +78,7 @@ def test_a_teacher_is_blind_to_its_own_fold():
     table, _, target = smooth_book(900)
     fold = np.arange(900) % 3
     target = np.where(fold == 0, table[:, 5] > 0, target).astype(np.intp)  # a tell in fold 0 alone
-    predicted = boost(binned(table), target, None, 2, fold, np.zeros(6, int))[:, fold == 0, 1]
+    predicted = boost(coarse(table), target, None, 2, fold, np.zeros(6, int))[:, fold == 0, 1]
     blind, *seeing = (roc_auc_score(target[fold == 0], each) for each in predicted)
     assert blind == pytest.approx(0.5, abs=0.08) and min(seeing) > 0.75
 
@@ -111,3 +120,24 @@ def test_auto_ranks_new_applicants_better_than_the_best_textbook_tree():
         ]
     )
     assert textbook + 0.01 < ours < roc_auc_score(outcome, risk)
+
+
+def test_a_chain_is_pooled_as_isotonic_regression_does():
+    means, weights = np.random.default_rng(0).random((2, 40))
+    expected = isotonic_regression(means, sample_weight=weights)
+    assert pooled_chain(means, weights) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rows", [3, 20_000])
+def test_steps_are_counted_alike_for_few_rows_and_many(rows):
+    amounts, edges = np.random.default_rng(0).integers(12, size=rows) / 2, np.array([1, 2.5, 4])
+    assert steps_of(amounts, edges).tolist() == np.digitize(amounts, edges).tolist()
+
+
+def test_the_teacher_keeps_to_a_direction_that_the_rows_go_against():
+    table, _, target = smooth_book(2500)
+    table[1250:, 1:] = table[:1250, 1:]
+    directions = np.array([-1, 0, 0, 0, 0, 0])
+    predicted = boost(coarse(table), target, None, 2, np.arange(2500) % 3, directions)[0, :, 1]
+    rise = (predicted[1250:] - predicted[:1250]) * np.sign(table[1250:, 0] - table[:1250, 0])
+    assert np.quantile(rise, 0.95) < 0.01

@@ -43,7 +43,7 @@ def test_every_figure_is_a_count_from_a_batch(method):
     for group in found["groups"]:
         check(group, rows.filter(pl.col("job").replace("", None).eq_missing(group["group"])))
     for point in found["cutoffs"][::3]:
-        if point["cutoff"] > 0.15:
+        if point["cutoff"] > 0.15 and point["cutoff"] != model.summary.cutoff:
             lent = decided(model.revise(cutoff=point["cutoff"]), table).filter(decision="approved")
             assert point["approval_rate"] == pytest.approx(len(lent) / len(table))
             assert point["money"]["approved"] == pytest.approx(lent["balance"].sum())

@@ -34,8 +34,7 @@ from whytree.model.types import Bools, Floats, Ints
 
 Tree = dict[Region, int]  # the question that each inner node asks; parents come first
 
-# How often a tree is grown from its root and from some node: on few rows, and on more.
-_EFFORTS = (2, 8), (3, 24)
+_REGROWTHS = 10, 32  # on few rows, which cannot show what more would gain; and on more
 _FEW_ROWS = 3000
 _JUDGED_FIRST = 48
 _MOST_LEAVES_TO_REGROW = 48  # the cost grows with the cube of the size
@@ -71,15 +70,15 @@ class OrderedSearch:
     def best(self, size: int) -> tuple[NodeArrays, Ints]:
         """The tree, and each feature's direction in it.
 
-        A few trees are grown. Then parts of the best are cut off and grown again, and each change
+        A tree is grown. Then parts of it are cut off and grown again, and each change
         stays if the expected AUC rises. A large tree grows on from there.
         """
         random, core = np.random.default_rng(0), min(size, _MOST_LEAVES_TO_REGROW)
         tree = self._grown({}, core, None)
         merit = self._separation(tree)
-        starts, regrowths = _EFFORTS[self.transfer.real >= _FEW_ROWS]
-        for turn in range(starts - 1 + min(regrowths, 3 * core) if tree else 0):
-            node = list(tree)[0 if turn < starts - 1 else random.integers(len(tree))]
+        regrowths = _REGROWTHS[self.transfer.real >= _FEW_ROWS]
+        for _ in range(min(regrowths, 3 * core) if tree else 0):
+            node = list(tree)[random.integers(len(tree))]
             other = self._grown(_without(tree, node), core, random)
             if (other_merit := self._separation(other)) > merit:
                 tree, merit = other, other_merit

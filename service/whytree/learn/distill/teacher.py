@@ -27,7 +27,8 @@ def boost(
 ) -> Floats:
     """One model for each fold, blind to it. Gives (folds, all rows of `data`, labels or 1).
 
-    The first `len(target)` rows are learned from. Rounds stop when the folds stop gaining.
+    `data` is coarse, and its first `len(target)` rows are learned from. Rounds stop when the folds
+    stop gaining.
     """
     count, folds = len(target), int(fold.max()) + 1
     outputs = labels if labels > 2 else 1

@@ -31,11 +31,13 @@ from whytree.server.storage.batches import Finished
 
 _SECONDS_WITHOUT_WORKERS = 60
 # glibc reads these only at a start. Measured: huge pages take 12% off a training on a million rows,
-# and keeping freed arrays 8% off one on a thousand.
+# and a small training does not fetch its arrays from the system anew in each round.
 _ALLOCATION = (
-    f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={8 << 20}"
-    f":glibc.malloc.trim_threshold={64 << 20}"
+    f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={4 << 20}"
+    f":glibc.malloc.trim_threshold={16 << 20}"
 )
+# polars would keep what reading has freed. Measured on a million rows: a peak of 645 MB for 861.
+_POLARS_ALLOCATION = "dirty_decay_ms:50,muzzy_decay_ms:0"
 
 
 class Executor(Protocol):
@@ -58,6 +60,7 @@ class _Worker:
 
     def __init__(self, location: str, memory: int | None) -> None:
         os.environ.setdefault("GLIBC_TUNABLES", _ALLOCATION)
+        os.environ["_RJEM_MALLOC_CONF"] = _POLARS_ALLOCATION
         context = multiprocessing.get_context("spawn")
         self.pool = ProcessPoolExecutor(1, context, _prepare_process, (memory,))
         self._pid = self.pool.submit(os.getpid)
