@@ -27,7 +27,6 @@ class Limits:
     thorough: bool = False  # try every subset of few levels, as a leaf size limit may need
     level_price: float = 0.0  # handicaps subsets of many categories, which fit noise easily
     feature_share: float = 1.0  # each node sees a random share of the features
-    seed: int = 0
 
 
 @dataclass
@@ -52,7 +51,7 @@ def grow(data: Binned, criterion: Criterion, sample: Sample, limits: Limits) -> 
 class _Grower:
     def __init__(self, data: Binned, criterion: Criterion, limits: Limits) -> None:
         self.data, self.criterion, self.limits = data, criterion, limits
-        self.random = np.random.default_rng(limits.seed) if limits.feature_share < 1 else None
+        self.random = np.random.default_rng(0) if limits.feature_share < 1 else None
         self.level_slots = data.level_slots
         self.nodes: list[tuple[Ints, Ints, Ints, Floats, Floats, Floats, Floats]] = []
         self.splits: list[tuple[Ints, Ints, Ints, Floats, Floats, Floats, Bools]] = []

@@ -2,7 +2,7 @@
 
 const KEY = "whytree-key";
 const PAUSES = [300, 1000, 2500];
-export const UNREACHABLE = 0;
+const UNREACHABLE = 0;
 const PASSING_FAULTS = [UNREACHABLE, 429, 502, 503, 504];
 
 /**

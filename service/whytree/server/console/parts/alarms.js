@@ -35,7 +35,7 @@ export function latestDays(model) {
  * Drift is judged on the latest 30 days, and outcomes, which come late, on all time.
  * @type {(model: string) => string[]}
  */
-export function alarmsOf(model) {
+function alarmsOf(model) {
   const days = latestDays(model);
   if (!days) return [];
   const [recent, ever] = [monitoringOf(model, days), monitoringOf(model, {})];

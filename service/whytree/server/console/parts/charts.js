@@ -31,7 +31,7 @@ const loadPlotly = () =>
  * Plotly reads some HTML, and %{…} in templates, so users' text is escaped for it.
  * @param {string} text
  */
-export const escaped = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+const escaped = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
 /** @type {(title: string, more?: object) => object} */
 export const axis = (title, more) => ({
