@@ -41,10 +41,8 @@ def read_table(data: Source, options: FileOptions, wanted: Wanted) -> Table:
 
 
 def _blank_spreadsheet_errors(table: Table, wanted: Wanted) -> None:
-    errors, suspects = (
-        0,
-        table.frame.select(pl.col(pl.String).str.contains("#", literal=True).any()),
-    )
+    errors = 0
+    suspects = table.frame.select(pl.col(pl.String).str.contains("#", literal=True).any())
     for series in (table.frame[each.name] for each in suspects if each.item()):
         is_error = series.str.contains(_SPREADSHEET_ERROR).fill_null(False)
         if is_error.any() and (is_error := is_error & ~series.is_in(wanted.known_texts)).any():

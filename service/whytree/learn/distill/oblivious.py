@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from whytree.learn.engine.binning import Binned
 from whytree.model.arrays import sum_by
-from whytree.model.levels import AMOUNT
+from whytree.model.levels import slot_of
 from whytree.model.types import Bools, Floats, Ints
 
 
@@ -42,7 +42,7 @@ class Slots:
                 middle = np.median(known) // 1 if len(known) else 0
                 columns.append((np.where(np.isnan(steps), middle, steps), True, directions[place]))
             if column.levels is not None:
-                columns.append((column.levels - AMOUNT, False, 0))
+                columns.append((slot_of(column.levels), False, 0))
         slots, is_ordered, signs = zip(*columns, strict=True)
         of_row = np.array([each.astype(np.uint8) for each in slots])
         return cls(of_row, np.array(is_ordered), np.array(signs), max(int(of_row.max()) + 1, 2))
@@ -71,7 +71,7 @@ class ObliviousTrees:
         for column, goes_right in zip(self.columns[:, tree], self.goes_right[:, tree], strict=True):
             own = slots.of_row[column]
             leaf += leaf
-            # A comparison takes a tenth of a lookup's time.
+            # A comparison is quicker than a lookup.
             first_right = int(np.count_nonzero(~goes_right))
             leaf += own >= first_right if slots.is_ordered[column] else goes_right.take(own)
         return leaf.astype(np.intp)

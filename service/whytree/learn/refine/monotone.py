@@ -47,7 +47,7 @@ def inherited_limits(
 
 
 def pooled_chain(means: Floats, weights: Floats) -> Floats:
-    """The nearest means that never fall: `pooled` for a plain row, in a tenth of its time."""
+    """The nearest means that never fall: `pooled` for a plain row, without its graph."""
     pools: list[tuple[float, float, int]] = []
     for mean, weight in zip(means.tolist(), weights.tolist(), strict=True):
         size = 1

@@ -1,5 +1,6 @@
 // The state of a form: its values, whether it is at work, and what was refused.
 import { parameter, replaceQuery } from "../core/address.js";
+import { Refusal } from "../core/api.js";
 import { redraw } from "../core/dom.js";
 import { plainError } from "../text/plain_words.js";
 
@@ -88,6 +89,13 @@ export class Form {
   lines(name) {
     const lines = this.get(name).split("\n");
     return lines.map((line) => line.trim()).filter(Boolean);
+  }
+
+  /** @param {string} detail What is asked of someone who has chosen none. */
+  neededFile(detail) {
+    const file = this.files.get("file");
+    if (!file) throw new Refusal({ detail, field: "file" });
+    return file;
   }
 
   /** @param {string[]} names */

@@ -1,5 +1,5 @@
 import { pageState } from "../core/address.js";
-import { call, Refusal } from "../core/api.js";
+import { call } from "../core/api.js";
 import { datasets } from "../core/data.js";
 import { refresh } from "../core/resources.js";
 import { can } from "../core/session.js";
@@ -13,8 +13,7 @@ import { count, time } from "../text/numbers.js";
 
 /** @type {(form: Form, name?: string) => Promise<Api["Dataset"]>} */
 export async function keepDataset(form, name) {
-  const file = form.files.get("file");
-  if (!file) throw new Refusal({ detail: "Choose a file.", field: "file" });
+  const file = form.neededFile("Choose a file.");
   const sent = { file, name: name ?? file.name, ...readingOf(form) };
   const dataset = await call("POST", "datasets", { form: sent });
   await refresh();

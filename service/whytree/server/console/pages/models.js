@@ -1,5 +1,5 @@
 import { go, pageState } from "../core/address.js";
-import { call, Refusal } from "../core/api.js";
+import { call } from "../core/api.js";
 import { allModels } from "../core/data.js";
 import { can } from "../core/session.js";
 import { formView } from "../forms/actions.js";
@@ -27,8 +27,7 @@ export const modelTable = (models) =>
 function importForm() {
   const form = pageState(() => new Form(), "import");
   async function work() {
-    const file = form.files.get("file");
-    if (!file) throw new Refusal({ detail: "Choose a model's file.", field: "file" });
+    const file = form.neededFile("Choose a model's file.");
     const model = await call("POST", "model-imports", { file, query: form.texts(["name"]) });
     announce("The model is imported.");
     go(`models/${model.id}`);

@@ -1,5 +1,5 @@
 // How a model is named wherever it is listed or picked.
-import { allModels, listedModel } from "../core/data.js";
+import { allModels, entry, listedModel } from "../core/data.js";
 import { selectField } from "../forms/fields.js";
 import { decimals, inPercent } from "../text/numbers.js";
 import { badge, ifReady, link } from "./layout.js";
@@ -24,6 +24,20 @@ export const methodText = ({ method }) => (method ? METHODS[method] : "damaged")
 export function cutoffText({ cutoff, min_score }) {
   if (min_score != null) return `${min_score} points`;
   return cutoff == null ? "–" : `${inPercent(Number(cutoff.toPrecision(4)))}% risk`;
+}
+
+/** @param {Model} model */
+export const ownCutoffText = ({ cutoff, scorecard }) =>
+  cutoffText({ cutoff, min_score: scorecard?.declines_below });
+
+/** @param {Model} model */
+export const targetText = ({ target, adverse }) => (adverse ? `${target} is ${adverse}` : target);
+
+/** @param {Model} model */
+export function inputsByImportance({ inputs, importances }) {
+  /** @param {Api["Input"]} input */
+  const importance = ({ name }) => entry(importances, name) ?? 0;
+  return inputs.toSorted((a, b) => importance(b) - importance(a));
 }
 
 /** @param {Api["ListedModel"]} model */

@@ -1,6 +1,6 @@
 // A file of applicants, as a what-if or on record.
 import { pageState, parameter, pushQuery } from "../../core/address.js";
-import { newIdempotencyKey, Refusal, respond, save } from "../../core/api.js";
+import { newIdempotencyKey, respond, save } from "../../core/api.js";
 import { runJob } from "../../core/jobs.js";
 import { keyOf, need } from "../../core/resources.js";
 import { can } from "../../core/session.js";
@@ -30,8 +30,7 @@ const SHOWN_ROWS = 20;
 
 /** @type {(form: Form, keys: Map<string, string>) => Promise<void>} */
 async function score(form, keys) {
-  const file = form.files.get("file");
-  if (!file) throw new Refusal({ detail: "Choose a file of applicants.", field: "file" });
+  const file = form.neededFile("Choose a file of applicants.");
   const record = can("decide") && !!form.get("record");
   const options = { ...readingOf(form), reference_column: form.text("reference_column") };
   const sent = { file, model: chosenModel(form)?.name, record, ...options };

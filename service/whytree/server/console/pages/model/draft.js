@@ -16,6 +16,9 @@ export function draft() {
   }
 }
 
+/** What goes along from one of a model's tabs to the next. */
+export const draftQuery = () => ({ dataset: parameter("dataset"), draft: parameter("draft") });
+
 export const hasDraft = () => Object.keys(draft()).length > 0;
 
 /**

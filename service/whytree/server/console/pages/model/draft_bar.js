@@ -8,7 +8,7 @@ import { textField } from "../../forms/fields.js";
 import { Form } from "../../forms/form.js";
 import { confirm } from "../../parts/dialogs.js";
 import { facts, list, loading, problem, soft, warnings, whenReady } from "../../parts/layout.js";
-import { cutoffText } from "../../parts/models.js";
+import { ownCutoffText } from "../../parts/models.js";
 import { count, METRICS, metricText, percent } from "../../text/numbers.js";
 import { plain } from "../../text/plain_words.js";
 import { hasDraft, previewOf, revisionWith } from "./draft.js";
@@ -19,7 +19,7 @@ function headline(model, { approval_rate, adverse_rate_approved, metrics }) {
   const metric = "auc" in metrics ? "auc" : "r2";
   /** @type {[string, string][]} */
   const ofDecisions = [
-    ["Cut-off", cutoffText({ ...model, min_score: model.scorecard?.declines_below })],
+    ["Cut-off", ownCutoffText(model)],
     ["Approved", percent(approval_rate)],
     ["Adverse among them", percent(adverse_rate_approved)],
   ];

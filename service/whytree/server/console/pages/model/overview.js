@@ -11,7 +11,7 @@ import {
   warnings,
   whenReady,
 } from "../../parts/layout.js";
-import { cutoffText, METHODS } from "../../parts/models.js";
+import { METHODS, ownCutoffText, targetText } from "../../parts/models.js";
 import { count, inPercent, METRICS, metricText } from "../../text/numbers.js";
 import { plain } from "../../text/plain_words.js";
 import { editDialog, editsCard } from "./editing.js";
@@ -34,13 +34,12 @@ function factsOf(model) {
     `${title} ${METRICS[name]}`,
     metricText(name, metrics[name]),
   ]);
-  const cutoff = cutoffText({ ...model, min_score: model.scorecard?.declines_below });
   return facts(
     ["Method", METHODS[model.method]],
-    ["Predicts", model.adverse ? `${model.target} is ${model.adverse}` : model.target],
+    ["Predicts", targetText(model)],
     ["Rows", count(model.rows)],
     ...figures,
-    ["Cut-off", model.cutoff != null && cutoff],
+    ["Cut-off", model.cutoff != null && ownCutoffText(model)],
     ["Refers from", model.refer_from != null && `${inPercent(model.refer_from)}% risk`],
   );
 }

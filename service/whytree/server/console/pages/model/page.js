@@ -1,5 +1,5 @@
 // A model's tabs. A draft and its dataset go along from one to the next.
-import { address, parameter } from "../../core/address.js";
+import { address } from "../../core/address.js";
 import { listedModel, modelNamed } from "../../core/data.js";
 import { h } from "../../core/dom.js";
 import { ANALYSTS, can } from "../../core/session.js";
@@ -11,6 +11,7 @@ import { evaluateTab } from "../studies/evaluate.js";
 import { fairLendingTab } from "../studies/fair_lending.js";
 import { monitoringTab } from "../studies/monitoring.js";
 import { cutoffTab } from "./cutoff.js";
+import { draftQuery } from "./draft.js";
 import { draftBar } from "./draft_bar.js";
 import { manageTab } from "./manage.js";
 import { overviewTab } from "./overview.js";
@@ -57,9 +58,8 @@ export function modelPage(id, tabName = "") {
       (!roles || can(...roles)) && (!needsDecisions || model.task === "decision"),
   );
   const current = tabs.find(({ name }) => name === tabName);
-  const carried = { dataset: parameter("dataset"), draft: parameter("draft") };
   const links = tabs.map((tab) => {
-    const href = address(`models/${model.id}${tab.name && "/"}${tab.name}`, carried);
+    const href = address(`models/${model.id}${tab.name && "/"}${tab.name}`, draftQuery());
     return h("a", { href, "aria-current": tab === current && "page" }, tab.title);
   });
   return [

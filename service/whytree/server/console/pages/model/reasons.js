@@ -1,7 +1,7 @@
 // Wording and rules, beside the checks and a letter that follow each change.
 import { addressWith, parameter } from "../../core/address.js";
 import { call } from "../../core/api.js";
-import { entry, noticeSettings } from "../../core/data.js";
+import { noticeSettings } from "../../core/data.js";
 import { h } from "../../core/dom.js";
 import { need } from "../../core/resources.js";
 import { can } from "../../core/session.js";
@@ -16,8 +16,9 @@ import {
   table,
   whenReady,
 } from "../../parts/layout.js";
+import { inputsByImportance } from "../../parts/models.js";
 import { sheet } from "../../parts/sheet.js";
-import { asDrafted } from "./draft.js";
+import { asDrafted, draftQuery } from "./draft.js";
 import { knockOutsCard } from "./knock_outs.js";
 import { wordingCard } from "./wording.js";
 
@@ -29,8 +30,7 @@ function wayToMend({ id }, { code, feature }) {
   if (!can("train")) return " ";
   if (MENDED_BY_WORDING.includes(code))
     return h("a", { href: addressWith({ feature }) }, "Word it");
-  const carried = { dataset: parameter("dataset"), draft: parameter("draft") };
-  return code === "default_cutoff" && link("Choose it", `models/${id}/cut-off`, carried);
+  return code === "default_cutoff" && link("Choose it", `models/${id}/cut-off`, draftQuery());
 }
 
 /** @param {Api["Reason"][]} reasons */
@@ -75,9 +75,7 @@ const everyReason = (reasons) =>
 /** @param {Model} saved */
 export function reasonsTab(saved) {
   const { model, report, checks } = asDrafted(saved);
-  /** @param {Api["Input"]} input */
-  const importance = ({ name }) => entry(model.importances, name) ?? 0;
-  const inputs = model.inputs.toSorted((a, b) => importance(b) - importance(a));
+  const inputs = inputsByImportance(model);
   const input = inputs.find(({ name }) => name === parameter("feature")) ?? inputs[0];
   const reasons = report.reasons.filter(({ feature }) => feature === input?.name);
   return sideBySide(

@@ -7,6 +7,7 @@ import { FOR_GOOD, need } from "../../core/resources.js";
 import { fields, selectField } from "../../forms/fields.js";
 import { Form } from "../../forms/form.js";
 import { badge, card, soft, table, whenReady } from "../../parts/layout.js";
+import { inputsByImportance } from "../../parts/models.js";
 import { fromCsv, toCsv } from "../../text/csv.js";
 import { significant } from "../../text/numbers.js";
 
@@ -96,9 +97,7 @@ function regions(model, report, down, across) {
 /** @type {(model: Model, report: ModelReport) => View} */
 export function regionsCard(model, report) {
   const form = pageState(() => Form.inAddress());
-  /** @param {Api["Input"]} input */
-  const importance = ({ name }) => entry(report.importances, name) ?? 0;
-  const inputs = model.inputs.toSorted((a, b) => importance(b) - importance(a));
+  const inputs = inputsByImportance(model);
   const down = inputs.find(({ name }) => name === form.get("down")) ?? inputs[0];
   const others = inputs.filter((input) => input !== down);
   const across = others.find(({ name }) => name === form.get("across")) ?? others[0];

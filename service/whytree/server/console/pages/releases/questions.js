@@ -7,7 +7,7 @@ import { checkField, textField } from "../../forms/fields.js";
 import { checkList } from "../../parts/checks.js";
 import { confirm } from "../../parts/dialogs.js";
 import { folded, link, soft, table, warning } from "../../parts/layout.js";
-import { cutoffText, methodText, modelLink } from "../../parts/models.js";
+import { cutoffText, methodText, modelLink, targetText } from "../../parts/models.js";
 import { decimals, percent } from "../../text/numbers.js";
 import { ownFigures } from "../model/figures.js";
 
@@ -18,7 +18,7 @@ function profileOf(id) {
   return {
     Model: modelLink(id),
     Method: listed && methodText(listed),
-    Target: model.adverse ? `${model.target} is ${model.adverse}` : model.target,
+    Target: targetText(model),
     "Held-out AUC": decimals(listed?.auc),
     "Cut-off": listed && cutoffText(listed),
     "Approved, of its own rows": percent(figures.approval_rate),

@@ -1,6 +1,6 @@
 // Uploading what became of the loans.
 import { pageState } from "../../core/address.js";
-import { call, Refusal } from "../../core/api.js";
+import { call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { refreshAll } from "../../core/resources.js";
 import { formView } from "../../forms/actions.js";
@@ -51,8 +51,7 @@ export function outcomesCard(model) {
   form.onChange = () => delete state.receipt;
   async function work() {
     delete state.receipt;
-    const file = form.files.get("file");
-    if (!file) throw new Refusal({ detail: "Choose a file of outcomes.", field: "file" });
+    const file = form.neededFile("Choose a file of outcomes.");
     const options = {
       ...form.texts(["reference_column"]),
       ...outcomesOf(form),
